@@ -21,12 +21,12 @@ import numpy as np
 
 import voxtrace as vt
 from voxtrace import augment, batch, metrics
+from voxtrace.case.lists import score_voiceprints, voiceprints
 from voxtrace.cli._output import print_table
-from voxtrace.models.voice import VoiceModel
-from voxtrace.tasks.scoring import score_voiceprints, voiceprints
-from voxtrace.training.comparison import train_comparison_model
-from voxtrace.training.screening import usable
-from voxtrace.training.voice import train_voice_model
+from voxtrace.speaker.comparison_training import train_comparison_model
+from voxtrace.speech.screening import usable
+from voxtrace.voice.voice_model import VoiceModel
+from voxtrace.voice.voice_training import train_voice_model
 
 Change = Callable[[vt.Audio, np.random.Generator], tuple[vt.Audio, float]]
 """Gives the changed audio, and its true shift."""

@@ -33,8 +33,8 @@ def ubm(hours, components=64):
 
 
 def verifier(recordings, components=1024):
-    from voxtrace.estimators.svm import SpeakerSvms
     from voxtrace.models.nap import fit_nap
+    from voxtrace.papers.svm import SpeakerSvms
 
     rng, width = np.random.default_rng(0), components * DIMENSIONS
     speakers, vectors = np.arange(recordings) // 10, np.empty((recordings, width), np.float32)

@@ -77,7 +77,7 @@ def peer(manifest, components, iterations, sampled_start=False):
     from sklearn.metrics import roc_curve
     from sklearn.svm import SVC
 
-    from voxtrace.tasks.xing2010 import split
+    from voxtrace.papers.xing2010 import split
 
     rows = list(csv.DictReader(manifest.read_text().splitlines()))
     speakers = np.array([row["speaker"] for row in rows])

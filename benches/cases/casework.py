@@ -10,8 +10,8 @@ import numpy as np
 import voxtrace as vt
 from benches.case import Case
 from benches.inputs import Inputs
+from voxtrace.case.lists import score_voiceprints, voiceprints
 from voxtrace.io.tables import write_table
-from voxtrace.tasks.scoring import score_voiceprints, voiceprints
 
 
 def cases(inputs: Inputs) -> Iterator[Case]:

@@ -14,9 +14,9 @@ import voxtrace as vt
 from benches.case import Case
 from voxtrace.compat import librosa as our_librosa
 from voxtrace.compat import praat
-from voxtrace.estimators.formant_training import fit_formant_mlp
 from voxtrace.io.corpus import read_corpus
 from voxtrace.io.tables import write_table
+from voxtrace.papers.formant_training import fit_formant_mlp
 
 
 def _same_f0(ours: vt.Pitch, theirs: Any, peer: str) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 
 import voxtrace as vt
 from voxtrace.io import examples
-from voxtrace.tasks.xing2010 import split
+from voxtrace.papers.xing2010 import split
 
 MANIFEST = examples.folder() / "manifest.csv"
 SMALL = ["--components", 8, "--iterations", 2]

@@ -8,7 +8,7 @@ import click
 from voxtrace.cli._output import printable
 
 if TYPE_CHECKING:
-    from voxtrace.tasks.comparison import Comparison
+    from voxtrace.case.comparison import Comparison
 
 
 def print_analysis(name: object, words: Mapping[str, str]) -> None:

@@ -40,10 +40,10 @@ def command(
       voxtrace analyze call.wav --channel 1 --plot call.png
       voxtrace analyze calls/ --csv findings.csv
     """
+    from voxtrace.case.analysis import COLUMNS, analyze_all
     from voxtrace.io.atomic import check_outputs
     from voxtrace.io.corpus import read_corpus
     from voxtrace.io.tables import write_table
-    from voxtrace.tasks.analysis import COLUMNS, analyze_all
 
     recordings = select(read_corpus(*inputs), selection)
     sources = [*recordings, model]
@@ -61,8 +61,8 @@ def command(
         if not (csv or as_json):
             findings.append((recording.name, found.in_words()))
         if plot:
-            from voxtrace.plots.analysis import analysis_figure
-            from voxtrace.plots.figures import save_figure
+            from voxtrace.case.analysis_plot import analysis_figure
+            from voxtrace.case.figures import save_figure
 
             save_figure(plot, analysis_figure(recording, found, recording.name), sources)
     # Only now, since lines printed under a progress bar would be mixed with it.

@@ -40,9 +40,9 @@ def command(
       voxtrace compare a.wav b.wav call.wav --questioned-channel 1 --questioned-end 40
       voxtrace compare a.wav call.wav --known-textgrid a.TextGrid --known-tier suspect
     """
+    from voxtrace.case.comparison import compare
     from voxtrace.io.atomic import check_outputs
     from voxtrace.io.corpus import read_corpus
-    from voxtrace.tasks.comparison import compare
 
     theirs = select(read_corpus(*known), selection, "known")
     other = select_file(questioned, selection, "questioned")
@@ -54,7 +54,7 @@ def command(
         raise InputError(f"{report}: a report is HTML; name it .html, and print it from a browser")
     found = compare(theirs, other, model=model)
     if report:
-        from voxtrace.report import write_report
+        from voxtrace.case.report import write_report
 
         options = {"report": report, "model": model, **selection}
         flags = [f"--{k.replace('_', '-')}={v}" for k, v in options.items() if v is not None]

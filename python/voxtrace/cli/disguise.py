@@ -18,6 +18,6 @@ def command(source: str, target: str, pitch: float, tempo: float, rate: float) -
     Example:
       voxtrace disguise call.wav raised.wav --pitch 4 --tempo 1.2
     """
-    from voxtrace.tasks.disguising import disguise_file
+    from voxtrace.case.disguising import disguise_file
 
     disguise_file(source, target, pitch=pitch, tempo=tempo, rate=rate)

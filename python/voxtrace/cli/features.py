@@ -34,8 +34,8 @@ def command(
     """
     from dataclasses import replace
 
+    from voxtrace.case.feature_export import export
     from voxtrace.io.corpus import read_corpus
-    from voxtrace.tasks.features import export
 
     recordings = read_corpus(*inputs)
     if channel is not None:

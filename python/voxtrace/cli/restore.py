@@ -37,9 +37,9 @@ def command(
     Example:
       voxtrace restore call.wav restored.wav
     """
+    from voxtrace.case.analysis import analyze, restore
     from voxtrace.io.atomic import check_output
     from voxtrace.io.audio import save
-    from voxtrace.tasks.analysis import analyze, restore
 
     recording = select_file(source, selection)
     check_output(target, [recording, model])

@@ -27,9 +27,9 @@ def command(trials: Path, csv: Path | None, corpus: Path | None, model: Path | N
       voxtrace score trials.csv --csv scores.csv
       voxtrace score trials --corpus data/test --csv scores.csv
     """
+    from voxtrace.case.lists import score
     from voxtrace.io.atomic import check_outputs
     from voxtrace.io.trials import read_trials
-    from voxtrace.tasks.scoring import score
 
     listed = read_trials(trials, corpus)
     inputs = [trials, model, *listed.recordings]

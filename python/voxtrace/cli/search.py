@@ -32,11 +32,11 @@ def command(
     Example:
       voxtrace search suspects/ call.wav --channel 1
     """
+    from voxtrace.case.lists import Match, search
     from voxtrace.errors import InputError
     from voxtrace.io.atomic import check_outputs
     from voxtrace.io.corpus import read_corpus
     from voxtrace.io.tables import write_table
-    from voxtrace.tasks.scoring import Match, search
 
     if questioned.is_dir() or questioned.suffix.lower() == ".csv":
         raise InputError(f"{questioned}: is not one recording; the order is KNOWN QUESTIONED")

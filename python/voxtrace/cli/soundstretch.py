@@ -36,7 +36,7 @@ def command(
     Example:
       voxtrace soundstretch call.wav raised.wav -pitch=4 -tempo=10
     """
-    from voxtrace.tasks.disguising import disguise_file
+    from voxtrace.case.disguising import disguise_file
 
     if quick or naa:
         click.echo(

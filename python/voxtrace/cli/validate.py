@@ -12,7 +12,7 @@ from voxtrace.cli._output import print_table, printable
 from voxtrace.errors import InputError, naming
 
 if TYPE_CHECKING:
-    from voxtrace.tasks.validating import Degradation, Validation
+    from voxtrace.case.validating import Degradation, Validation
 
 _STEPS = "Some of pitch, rate, tempo, room and phone, in order, with commas between."
 _FIGURES = ("metrics.csv", "det.png", "tippett.png", "ece.png")
@@ -46,12 +46,12 @@ def command(source: Path, out: Path, scores: bool, seed: int, **options: Any) ->
       voxtrace validate reference.csv --questioned-as pitch,phone --questioned-seconds 20
       voxtrace validate scores.csv --out figures
     """
+    from voxtrace.case.figures import save_figure
+    from voxtrace.case.performance_plots import det_figure, ece_figure, tippett_figure
     from voxtrace.io.atomic import check_outputs
     from voxtrace.io.corpus import as_recording, read_corpus
     from voxtrace.io.tables import write_table
     from voxtrace.io.trials import holds_scores, read_scores
-    from voxtrace.plots.figures import save_figure
-    from voxtrace.plots.performance import det_figure, ece_figure, tippett_figure
     from voxtrace.validation import summarize
 
     inputs: list[Any] = [source, options["model"]]
@@ -94,8 +94,8 @@ def command(source: Path, out: Path, scores: bool, seed: int, **options: Any) ->
 def _validated(
     source: Path, recordings: list[Any], seed: int, options: dict[str, Any]
 ) -> "Validation":
-    from voxtrace.models.comparison import comparison_model
-    from voxtrace.tasks.validating import validate
+    from voxtrace.case.validating import validate
+    from voxtrace.speaker.comparison_model import comparison_model
 
     comparison_model(options["model"])
     known, questioned = (_degradation(options, side) for side in ("known", "questioned"))
@@ -125,7 +125,7 @@ def _validated(
 
 
 def _degradation(options: dict[str, Any], side: str) -> "Degradation | None":
-    from voxtrace.tasks.validating import Degradation
+    from voxtrace.case.validating import Degradation
 
     steps, seconds = options[f"{side}_as"], options[f"{side}_seconds"]
     if steps is None and seconds is None:

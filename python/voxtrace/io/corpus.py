@@ -8,7 +8,7 @@ from typing import Any
 
 from voxtrace import arguments
 from voxtrace.errors import InputError
-from voxtrace.io import kaldi, manifest, sheets
+from voxtrace.io import kaldi_files, manifest, sheets
 from voxtrace.io.paths import PathLike, as_path, open_input
 from voxtrace.io.recording import Recording, Source, as_audio, as_recording, as_stream
 
@@ -60,7 +60,7 @@ def _listed(given: PathLike, require: Sequence[str]) -> list[Recording]:
     suffix = path.suffix.lower()
     folder = path.parent if path.name == "wav.scp" else path
     if os.path.isfile(folder / "wav.scp"):  # noqa: PTH113
-        return kaldi.read_data_folder(folder, require)
+        return kaldi_files.read_data_folder(folder, require)
     if suffix in (".xlsx", ".xls", ".ods") and _head(path).startswith((b"PK", b"\xd0\xcf")):
         raise InputError(f'{path}: is a workbook; save it as "CSV UTF-8"')
     if os.path.isdir(path):  # noqa: PTH112

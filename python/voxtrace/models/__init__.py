@@ -1,1 +1,1 @@
-"""Fitted models as plain arrays. They run without scikit-learn, which is slow to import."""
+"""Learners that know nothing of voices. Only the estimators import scikit-learn."""

@@ -34,11 +34,11 @@ def command(manifest: Path, csv: Path | None, plot: Path | None, **settings: Any
     Example:
       voxtrace reproduce xing2010 corpus.csv --random-channel --csv table.csv
     """
+    from voxtrace.case.performance_plots import save_det
     from voxtrace.io.atomic import check_output
     from voxtrace.io.corpus import read_corpus
     from voxtrace.io.tables import write_table
-    from voxtrace.plots.performance import save_det
-    from voxtrace.tasks.xing2010 import PUBLISHED, reproduce
+    from voxtrace.papers.xing2010 import PUBLISHED, reproduce
 
     recordings = read_corpus(manifest, require=("speaker",))
     inputs = [manifest, *recordings]

@@ -32,7 +32,7 @@ def command(manifest: Path, csv: Path | None, seed: int) -> None:
     from voxtrace.io.atomic import check_output
     from voxtrace.io.corpus import read_corpus
     from voxtrace.io.tables import write_table
-    from voxtrace.tasks.zhang2024 import Row, reproduce
+    from voxtrace.papers.zhang2024 import Row, reproduce
 
     recordings = read_corpus(manifest, require=("speaker", "sex"))
     inputs = [manifest, *recordings]

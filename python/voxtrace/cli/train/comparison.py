@@ -34,8 +34,8 @@ def command(
     """
     from voxtrace.io.atomic import check_output
     from voxtrace.io.corpus import read_corpus
-    from voxtrace.training.comparison import train_comparison_model
-    from voxtrace.training.screening import usable
+    from voxtrace.speaker.comparison_training import train_comparison_model
+    from voxtrace.speech.screening import usable
 
     listed = read_corpus(*inputs, require=("speaker",))
     check_output(output, sources := [*listed, settings["voice"]])

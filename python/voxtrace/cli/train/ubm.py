@@ -20,7 +20,7 @@ def command(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     Example:
       voxtrace train ubm corpus.csv -o ubm.safetensors --components 512
     """
-    from voxtrace.estimators.supervectors import Supervectors
     from voxtrace.io.corpus import read_corpus
+    from voxtrace.speaker.supervector_estimator import Supervectors
 
     train(Supervectors(**settings), read_corpus(*inputs), output, inputs)

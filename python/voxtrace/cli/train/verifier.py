@@ -28,8 +28,8 @@ def command(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     Example:
       voxtrace train verifier corpus.csv -o verifier.safetensors --preset xing2010
     """
-    from voxtrace.estimators.verifier import SpeakerVerifier
     from voxtrace.io.corpus import read_corpus
+    from voxtrace.papers.speaker_verifier import SpeakerVerifier
 
     recordings = read_corpus(*inputs, require=("speaker",))
     if nameless := [recording.name for recording in recordings if recording.speaker is None]:

@@ -34,8 +34,8 @@ def command(inputs: tuple[Path, ...], output: Path, effort: float | None, seed: 
     """
     from voxtrace.io.atomic import check_output
     from voxtrace.io.corpus import read_corpus
-    from voxtrace.training.screening import usable
-    from voxtrace.training.voice import train_voice_model
+    from voxtrace.speech.screening import usable
+    from voxtrace.voice.voice_training import train_voice_model
 
     listed = read_corpus(*inputs, require=("speaker", "sex"))
     check_output(output, listed)

@@ -1,0 +1,1 @@
+"""Whole jobs, from files to findings, with their report and plots."""

@@ -1,0 +1,70 @@
+"""The picture of an analysis: a spectrogram with F0 and formant tracks, and the evidence."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from voxtrace.case.analysis import Analysis
+from voxtrace.case.figures import COLOURS, literal
+from voxtrace.dsp.cepstra import power_spectrogram
+from voxtrace.dsp.formants import formants
+from voxtrace.io.corpus import Source, as_stream
+from voxtrace.speech.passages import FRAMES_PER_SECOND, RATE, Passage
+from voxtrace.voice.posterior import SHIFTS
+
+_SECONDS = 12
+
+
+def analysis_figure(source: Source, found: Analysis, title: str = "") -> Figure:
+    """Draw the first stretch of `source` that is rich in speech, and the evidence of all of it."""
+    figure = Figure(figsize=(10, 6.5), layout="constrained")
+    above, below = figure.subplots(2, height_ratios=[3, 2])
+    figure.suptitle(literal(title))
+    _tracks(above, *_excerpt(source), found)
+    draw_evidence(below, found)
+    return figure
+
+
+def draw_evidence(axes: Axes, found: Analysis) -> None:
+    """How well each shift explains the voice, for each sex."""
+    densities = found.posterior.evidence / (SHIFTS[1] - SHIFTS[0])
+    names = ("If a man", "If a woman")
+    for density, name, colour, dashes in zip(densities, names, COLOURS, ("-", "--"), strict=False):
+        axes.plot(SHIFTS, density, dashes, color=colour, label=name)
+    axes.axvspan(found.semitones_low, found.semitones_high, color="0.9", label="90% interval")
+    axes.axvline(found.semitones, color="black", label=f"Estimate: {found.semitones:+.1f}")
+    axes.set(xlabel="Shift (semitones)", ylabel="Evidence", xlim=SHIFTS[[0, -1]], ylim=(0, None))
+    axes.set_xticks(range(-14, 15, 2))
+    axes.set_title(
+        f"Disguise: {found.disguise} (p = {found.p_disguised:.3f}).  "
+        f"Sex: {found.sex} (p female = {found.p_female:.3f})",
+        fontsize="medium",
+    )
+    axes.legend(frameon=False, loc="upper left" if found.semitones > 0 else "upper right")
+
+
+def _excerpt(source: Source) -> tuple[Passage, float]:
+    best: tuple[Passage, float] | None = None
+    for i, block in enumerate(as_stream(source).blocks(RATE, _SECONDS)):
+        passage = Passage.of(block)
+        if best is None or len(passage.frames) > len(best[0].frames):
+            best = passage, i * _SECONDS
+        if len(passage.frames) > _SECONDS * FRAMES_PER_SECOND / 3:
+            break
+    assert best is not None  # a stream with no sound raises
+    return best
+
+
+def _tracks(axes: Axes, passage: Passage, start: float, found: Analysis) -> None:
+    power = power_spectrogram(passage.samples, RATE, frame_ms=8, hop_ms=4, preemphasis=0.97)
+    levels = 10 * np.log10(power.T / power.max() + 1e-9)
+    extent = start, start + len(passage.samples) / RATE, 0, RATE / 2
+    axes.imshow(levels, "Greys", vmin=-60, origin="lower", aspect="auto", extent=extent)
+    voiced, tracks = passage.frames[passage.voiced] + 1, formants(passage.samples, RATE)
+    times = start + tracks.times[voiced]
+    axes.plot(times, passage.f0[passage.voiced], ".", ms=2.5, color=COLOURS[0], label="F0")
+    resonances = tracks.frequencies[voiced, :3].ravel()
+    axes.plot(times.repeat(3), resonances, ".", ms=1.5, color=COLOURS[1], label="F1 to F3")
+    top = float(np.clip(found.bandwidth_hz, 4000, 5500))
+    axes.set(xlabel="Time in the selection (s)", ylabel="Frequency as heard (Hz)", ylim=(0, top))
+    axes.legend(loc="upper right", ncols=2, markerscale=5)

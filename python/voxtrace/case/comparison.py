@@ -1,0 +1,160 @@
+"""How strongly the evidence supports that a known speaker is the one in a questioned recording."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from voxtrace.case.analysis import Analysis
+from voxtrace.case.lists import Model, score_voiceprints, voiceprints
+from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.io.audio import Audio
+from voxtrace.io.corpus import Source
+from voxtrace.io.paths import as_path
+from voxtrace.io.recording import SELECTION, Recording, as_recording, named, on_channel
+from voxtrace.speaker.comparison_model import SHIPPED, ComparisonModel, comparison_model
+from voxtrace.speaker.conditions import CLASSES, Conditions
+from voxtrace.speaker.reference import Reference
+from voxtrace.speaker.voiceprint import Voiceprint
+
+_SCALE = (
+    (4, "very strong"),
+    (3, "strong"),
+    (2, "moderately strong"),
+    (1, "moderate"),
+    (0.3, "weak"),
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The strength of the evidence. It is no verdict: that also needs the prior odds."""
+
+    log10_lr: float
+    """Positive if the recordings are likelier with one speaker than with two."""
+    known: tuple[Analysis, ...]
+    questioned: Analysis
+    conditions: str
+    """The class of calibration trials that are like this one."""
+    bounds: tuple[float, float]
+    """The least and greatest `log10_lr` that the model's calibration data can support."""
+    unfamiliar: float
+    """From 0 to 1: how far support for one speaker is cut, for speech unlike the reference."""
+    reference: Reference = field(repr=False, compare=False)
+    sources: tuple[Source, ...] = field(repr=False, compare=False)
+    """The known recordings, and last the questioned one."""
+    model_path: Path | None = field(repr=False, compare=False)
+    settings: str = field(repr=False, compare=False)
+
+    @property
+    def strength(self) -> str:
+        """The ratio in words."""
+        side = "the same speaker" if self.log10_lr > 0 else "different speakers"
+        degree = next((words for least, words in _SCALE if abs(self.log10_lr) >= least), None)
+        return f"{degree} support for {side}" if degree else "no support for either proposition"
+
+    @property
+    def validated(self) -> bool:
+        """Whether the model's calibration had trials in these `conditions`."""
+        return self.reference.covers(CLASSES.index(self.conditions))
+
+    def in_words(self) -> str:
+        """The ratio as a sentence."""
+        times = float(f"{10 ** abs(self.log10_lr):.2g}")
+        if times < 1.1:
+            return (
+                "The findings are about as likely with the same speaker as with different speakers."
+            )
+        sides = ["the speaker is the same", "the speakers differ"][
+            :: 1 if self.log10_lr > 0 else -1
+        ]
+        return f"The findings are about {times:,g} times as likely if {sides[0]} as if {sides[1]}."
+
+    def cautions(self) -> list[str]:
+        """What a reader of this ratio must be told."""
+        lines = []
+        if not self.validated:
+            lines.append("Not validated: the model has no calibration trials in these conditions.")
+        if self.unfamiliar >= 0.25 and self.log10_lr > 0:
+            lines.append(
+                "This speech is unlike the reference population's, so strangers may look alike. "
+                "The support has been reduced for that, but may still be overstated."
+            )
+        return lines
+
+    def summary(self) -> dict[str, Any]:
+        """The findings as plain values, for JSON."""
+        names = ("log10_lr", "strength", "bounds", "conditions", "validated", "unfamiliar")
+        return {name: getattr(self, name) for name in names} | {
+            "cautions": self.cautions(),
+            "population": self.reference.population,
+            "known": [found.row() for found in self.known],
+            "questioned": self.questioned.row(),
+        }
+
+
+def compare(
+    known: Source | Sequence[Source],
+    questioned: Source,
+    *,
+    model: Model = None,
+    channel: int | None = None,
+) -> Comparison:
+    """Compare a questioned recording with one recording of a known speaker, or a list of them.
+
+    Each is a path, an `Audio`, or a `Recording`, which can select a channel and times. Either side
+    may be disguised. `channel` applies to every file that has several. Audio that cannot support a
+    comparison raises a `RefusalError`.
+
+    >>> from voxtrace.io import examples
+    >>> compare(examples.folder() / "john-1.opus", examples.folder() / "john-2.opus").log10_lr > 0
+    True
+    """
+    given: list[Any] = [*(known if isinstance(known, list | tuple) else [known]), questioned]
+    if len(given) < 2:
+        raise InputError("a comparison needs a known recording")
+    sources = [x if isinstance(x, Audio) else on_channel(as_recording(x), channel) for x in given]
+    speakers = sorted({x.speaker for x in sources[:-1] if not isinstance(x, Audio) and x.speaker})
+    if len(speakers) > 1:
+        raise InputError(
+            f"the known recordings are of {len(speakers)} speakers, such as {speakers[0]} and "
+            f"{speakers[1]}; compare one, or rank them all with `search`. In a folder, each "
+            "subfolder counts as a speaker"
+        )
+    if len(sources) > 2 and _part(sources[-1]) in map(_part, sources[:-1]):
+        with named(sources[-1]):
+            raise InputError("the questioned recording is also among the known ones; leave it out")
+    fitted, prints = comparison_model(model), list[Voiceprint]()
+    for i, outcome in enumerate(voiceprints(sources, model), 1):
+        if isinstance(outcome, VoxtraceError):
+            side = "questioned" if i == len(sources) else "known"
+            unnamed = isinstance(sources[i - 1], Audio)
+            raise type(outcome)(f"the {side} audio: {outcome}") if unnamed else outcome
+        prints.append(outcome)
+    first, last = np.array([[0], [len(prints) - 1]])
+    [ratio] = score_voiceprints(prints, first, last, {0: range(last[0])}, fitted).log10_lr
+    conditions = Conditions.of([x.assessment for x in prints])
+    longest = np.argmax(conditions.speech_seconds[:-1], keepdims=True)
+    *theirs, other = (Analysis.of(x.assessment) for x in prints)
+    return Comparison(
+        float(ratio),
+        tuple(theirs),
+        other,
+        CLASSES[conditions.paired(longest, last).classes()[0]],
+        fitted.calibration.bounds,
+        float(fitted.novelty.doubt(prints, longest, last)[0]),
+        fitted.reference,
+        tuple(sources),
+        None if isinstance(model, ComparisonModel) else as_path(model or SHIPPED),
+        fitted.encoder.settings(),
+    )
+
+
+def _part(source: Audio | Recording) -> object:
+    """What is equal for one part of one file, under whatever name."""
+    if isinstance(source, Audio):
+        return source
+    return os.path.realpath(as_path(source.path)), *(getattr(source, key) for key in SELECTION)

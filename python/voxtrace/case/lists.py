@@ -1,0 +1,125 @@
+"""Many comparisons at once: trial lists, and a search among known speakers."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxtrace import arguments, batch
+from voxtrace.arguments import Doubles
+from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.io.corpus import Corpus, Source, as_corpus
+from voxtrace.io.paths import PathLike
+from voxtrace.io.trials import Trials
+from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
+from voxtrace.speaker.voiceprint import Voiceprint
+
+Model = ComparisonModel | PathLike | None
+Outcome = Voiceprint | VoxtraceError
+
+
+@dataclass(frozen=True, eq=False)
+class TrialScores:
+    """One entry for each trial."""
+
+    log10_lr: Doubles
+    """NaN where the trial failed."""
+    errors: NDArray[Any]
+    """Why it failed, or None."""
+    left_out: list[str]
+    """Why some recordings of speakers who have other, usable ones were not used."""
+
+
+class Match(NamedTuple):
+    """One known speaker, set against the questioned recording."""
+
+    speaker: str
+    log10_lr: float | None
+    recordings: int
+    """How many of that speaker's recordings could be used."""
+    error: str | None
+    """Why the others could not."""
+
+
+def voiceprints(sources: Sequence[Source], model: Model = None) -> list[Outcome]:
+    """Analyse each recording once, in parallel. One that fails gives its error."""
+    comparison_model(model)  # a bad model is one error, and not one for each recording
+    return list(batch.each_or_error(partial(_voiceprint, model), sources, "Analysing"))
+
+
+def _voiceprint(model: Model, source: Source) -> Voiceprint:
+    return comparison_model(model).encoder(source)
+
+
+def score(trials: Trials, *, model: Model = None) -> TrialScores:
+    """Score a list from `read_trials`. Each trial scores as in `compare`."""
+    arguments.instance("trials, the result of read_trials,", trials, Trials)
+    outcomes = voiceprints(trials.recordings, model)
+    return score_voiceprints(outcomes, trials.known, trials.questioned, trials.groups, model)
+
+
+def score_voiceprints(
+    outcomes: Sequence[Outcome],
+    known: NDArray[np.intp],
+    questioned: NDArray[np.intp],
+    groups: Mapping[int, Sequence[int]],
+    model: Model = None,
+) -> TrialScores:
+    """Score pairs of positions in `outcomes`. A known one in `groups` stands for several.
+
+    A speaker's recordings are not independent evidence, so their log ratios are averaged, by net
+    speech, and not added.
+    """
+    fitted = comparison_model(model)
+    prints = [x for x in outcomes if isinstance(x, Voiceprint)]
+    errors = np.array([None if isinstance(x, Voiceprint) else str(x) for x in outcomes], object)
+    usable = np.array([isinstance(x, Voiceprint) for x in outcomes], bool)
+    places = np.cumsum(usable) - 1
+    members = [[j for j in groups.get(i, [i]) if usable[j]] for i in range(len(outcomes))]
+    sizes = np.array([len(own) for own in members], np.intp)
+    known_errors = errors[[groups.get(i, [i])[0] for i in range(len(sizes))]]
+
+    scored = np.flatnonzero((sizes[known] > 0) & usable[questioned])
+    counts = sizes[known[scored]]
+    trial = np.repeat(np.arange(len(scored)), counts)
+    offsets = (np.cumsum(sizes) - sizes)[known[scored]] - (np.cumsum(counts) - counts)
+    left = places[[j for own in members for j in own]][offsets[trial] + np.arange(len(trial))]
+    ratios, _ = fitted.log_ratios(prints, left, places[questioned[scored]][trial])
+    speech = np.array([x.assessment.quality.speech_seconds for x in prints])[left]
+    weights = speech / np.bincount(trial, speech)[trial]
+
+    log10_lr = np.full(len(known), np.nan)
+    means = np.bincount(trial, weights * ratios).astype(np.float64)
+    log10_lr[scored] = fitted.calibration.bounded(means)
+    reasons = np.where(sizes[known], errors[questioned], known_errors[known])
+    left_out = [errors[j] for i, own in groups.items() for j in own if sizes[i] and errors[j]]
+    return TrialScores(log10_lr, reasons, left_out)
+
+
+def search(questioned: Source, known: Corpus, *, model: Model = None) -> list[Match]:
+    """Rank known speakers by their likelihood ratio for one recording, highest first.
+
+    `known` is a folder, a manifest, or a list of recordings. A recording with no speaker stands for
+    itself. The best of many strangers can score high, so a search gives leads and not evidence.
+    """
+    if not (recordings := as_corpus(known)):
+        raise InputError("a search needs known recordings")
+    wanted = _voiceprint(model, questioned)
+    outcomes = [*voiceprints(recordings, model), wanted]
+    speakers = defaultdict(list)
+    for i, recording in enumerate(recordings):
+        speakers[recording.speaker or recording.name].append(i)
+    groups = {own[0]: own for own in speakers.values()}
+    firsts = np.array(list(groups), np.intp)
+    last = np.full_like(firsts, len(recordings))
+    found = score_voiceprints(outcomes, firsts, last, groups, model)
+    matches = []
+    for (name, own), ratio in zip(speakers.items(), found.log10_lr.tolist(), strict=True):
+        faults = [str(outcomes[i]) for i in own if isinstance(outcomes[i], VoxtraceError)]
+        used = len(own) - len(faults)
+        matches.append(Match(name, ratio if used else None, used, "; ".join(faults) or None))
+    return sorted(matches, key=lambda x: np.inf if x.log10_lr is None else -x.log10_lr)

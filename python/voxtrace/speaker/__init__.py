@@ -1,0 +1,1 @@
+"""Who is talking: embeddings, their back end, the comparison model and its training."""

@@ -1,0 +1,1 @@
+"""What a recording holds: passages of speech, their quality, and the refusals."""

@@ -1,0 +1,167 @@
+"""What a recording offers as evidence, and the reasons for refusing one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxtrace.arguments import Doubles, Floats
+from voxtrace.dsp.products import matmul
+from voxtrace.errors import RefusalError
+from voxtrace.io.stream import Stream
+from voxtrace.speech.passages import (
+    BIN_HERTZ,
+    FRAMES_PER_SECOND,
+    RATE,
+    Passage,
+    filter_bank,
+    loudness,
+)
+
+MIN_SPEECH_SECONDS = 1.5
+MIN_VOICED_SECONDS = 0.6
+MIN_SNR_DB = 5.0
+MIN_BANDWIDTH_HZ = 1500.0
+MAX_CLIPPED = 0.25
+
+_SEMITONE = 2 ** (1 / 12)
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Measures of a recording, or of its selected part."""
+
+    seconds: float
+    speech_seconds: float
+    snr_db: float
+    """The level of the speech over that of the pauses."""
+    bandwidth_hz: float
+    """How high the speech stands clear of the pauses. The analysis ends at 8,000 Hz."""
+    clipped: float
+    """The share of samples at the extremes."""
+    sample_rate: int
+    channels: int
+    edge_semitones: float | None
+    """Where the speech ends, from half the sample rate: 0 if it fills the band, negative at a
+    cliff, and None if that says nothing about a shift."""
+
+
+class Survey:
+    """Adds up passages, then gives their `Quality` or refuses them."""
+
+    def __init__(self) -> None:
+        self._passages = self._frames = 0
+        self._speech, self._pause = np.zeros((2, len(BIN_HERTZ)))
+        self._f0: list[Floats] = [np.empty(0, np.float32)]
+        self._likeness = np.zeros(3)
+
+    def add(self, passage: Passage) -> None:
+        """Count one more passage."""
+        self._passages += 1
+        if count := len(passage.power):
+            self._frames += count
+            self._speech += passage.power.sum(axis=0)
+            self._pause += count * passage.pause
+            self._f0.append(passage.f0)
+            self._likeness += count * _likeness(passage)
+
+    @property
+    def f0(self) -> Floats:
+        """The F0 of every voiced frame."""
+        track = np.concatenate(self._f0)
+        return track[np.isfinite(track)]
+
+    def quality(self, stream: Stream) -> Quality:
+        """Raises a `RefusalError` if the audio cannot support an answer."""
+        self._require_a_voice(stream.seconds)
+        speech, pause = (float(loudness(x.astype(np.float32))) for x in (self._speech, self._pause))
+        snr = 10 * np.log10(np.clip(speech / max(pause, 1e-30) - 1, 0.1, 1e8))
+        cliff = _cliff(self._speech)
+        bandwidth = min(_reach(self._speech, self._pause), cliff or RATE, stream.sample_rate / 2)
+        if snr < MIN_SNR_DB:
+            raise RefusalError(
+                f"the speech is {snr:.0f} dB above the noise; at least {MIN_SNR_DB:g} dB is needed"
+            )
+        if bandwidth < MIN_BANDWIDTH_HZ:
+            raise RefusalError(
+                f"the speech reaches {bandwidth:.0f} Hz; at least {MIN_BANDWIDTH_HZ:g} Hz is needed"
+            )
+        if stream.clipped > MAX_CLIPPED:
+            raise RefusalError(
+                f"{stream.clipped:.0%} of the samples are clipped; the limit is {MAX_CLIPPED:.0%}"
+            )
+        return Quality(
+            stream.seconds,
+            self._frames / FRAMES_PER_SECOND,
+            float(snr),
+            float(bandwidth),
+            stream.clipped,
+            stream.sample_rate,
+            stream.channels,
+            _edge(cliff, bandwidth, stream.sample_rate),
+        )
+
+    def _require_a_voice(self, duration: float) -> None:
+        seconds, voiced = self._frames / FRAMES_PER_SECOND, len(self.f0) / FRAMES_PER_SECOND
+        if not self._passages:
+            raise RefusalError("no speech: it is silent")
+        if duration >= MIN_SPEECH_SECONDS and not seconds:
+            raise RefusalError("no speech: it holds only noise, a steady tone or a whisper")
+        if seconds < MIN_SPEECH_SECONDS:
+            raise RefusalError(
+                f"{seconds:.2f} s of speech; at least {MIN_SPEECH_SECONDS:g} s is needed"
+            )
+        if voiced < max(MIN_VOICED_SECONDS, 0.2 * seconds):
+            raise RefusalError(
+                f"too little voiced speech ({voiced:.1f} s of {seconds:.1f} s): it is mostly noise "
+                "or a whisper"
+            )
+        glide, richness, variety = self._likeness / self._frames
+        if glide < 0.02 or richness < 0.05 or variety < 0.45:
+            raise RefusalError("no speech: it holds tones, a buzz or music")
+
+
+def _likeness(passage: Passage) -> Doubles:
+    """Three things that a voice has and a tone lacks.
+
+    Its pitch glides (semitones a frame), its power lies outside two peaks (a share), and the shape
+    of its spectrum varies (nats).
+    """
+    steps = np.abs(np.diff(np.log2(passage.f0)) * 12)
+    steps = steps[np.isfinite(steps)]
+    voiced = np.flatnonzero(passage.voiced)
+    if not len(steps):
+        return np.zeros(3)
+    power = passage.power[voiced[:: len(voiced) // 100 + 1]]
+    richness = np.partition(power, -12)[:, :-12].sum(axis=1) / power.sum(axis=1)
+    bands = matmul(power, filter_bank(200, 3400, 6, 1500))
+    shape = np.log(bands / bands.sum(axis=1, keepdims=True) + 1e-4)
+    return np.array([np.median(steps), np.quantile(richness, 0.75), shape.std(axis=0).mean()])
+
+
+def _edge(cliff: float | None, bandwidth: float, sample_rate: int) -> float | None:
+    # Lower cliffs are those of telephone lines, and higher rates end beyond the analysis.
+    if (cliff or bandwidth) < 4200 or sample_rate > RATE:
+        return None
+    if bandwidth > 0.95 * sample_rate / 2:
+        return 0.0
+    return float(12 * np.log2(2 * cliff / sample_rate)) if cliff else None
+
+
+def _reach(speech: Doubles, pause: Doubles) -> float:
+    """The highest frequency where speech is 3 dB over the pauses and within 50 dB of its peak."""
+    speech, pause = (np.convolve(x, np.ones(9), "same") for x in (speech, pause))
+    # Counting bins, and not taking the last, discounts an isolated whistle.
+    clear = (speech > 2 * pause) & (speech > 1e-5 * speech.max())
+    ends = np.flatnonzero(clear & (np.cumsum(clear) > 0.7 * np.arange(len(clear)) - 10))
+    return float(BIN_HERTZ[ends[-1]]) if len(ends) else 0.0
+
+
+def _cliff(speech: Doubles) -> float | None:
+    """Where the spectrum falls, for good, by 22 dB within two semitones."""
+    ceiling = 10 * np.log10(np.maximum.accumulate(speech[::-1])[::-1] + 1e-30)
+    before = np.interp(BIN_HERTZ / _SEMITONE, BIN_HERTZ, ceiling)
+    fall = (before - np.interp(BIN_HERTZ * _SEMITONE, BIN_HERTZ, ceiling)) * (BIN_HERTZ > 1000)
+    if fall.max() < 22:
+        return None
+    steepest = int(np.argmax(fall > 0.9 * fall.max()))
+    return float(BIN_HERTZ[np.argmax(ceiling < before[steepest] - 7)])

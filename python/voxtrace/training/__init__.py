@@ -1,1 +1,0 @@
-"""Fitting the models that `analyze` and `compare` use."""

@@ -1,0 +1,1 @@
+"""What was done to a voice: its features, the posterior, the model and its training."""

@@ -1,0 +1,128 @@
+"""Trains one of the voice model's networks.
+
+The loss is on the pooled vote of a few frames of a clip, so the network learns which frames to
+trust. scikit-learn's MLP has no such loss, hence the gradient and Adam steps here.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxtrace.arguments import Floats
+from voxtrace.dsp.products import matmul
+from voxtrace.dsp.spectra import cosine_basis
+from voxtrace.models.network import Network, sigmoid
+from voxtrace.voice.frame_features import BANDS, F0_UNIT, N_FEATURES
+from voxtrace.voice.voice_model import LOG_WEIGHTS, N_OUTPUTS, SHIFT_UNIT
+
+CLIPS, FRAMES = 64, 16
+"""A batch holds so many frames of each of so many clips."""
+_RATE, _DECAY = 4e-3, 0.1
+_SEX_WEIGHT = 3.0
+_SPEAKER_VARIANCE = 0.25
+"""The error, in square semitones, that more frames of one speaker do not remove."""
+_FREEDOM = 5.0
+_MISLABELLED = 0.02
+"""Corpora have wrong labels, so a confident miss is not pursued."""
+_NOISE, _WARP_BANDS, _F0_JITTER = 0.15, 1.2, 0.7
+
+
+class Trainer:
+    """One network, and the state of its training on clips of (frames, N_FEATURES)."""
+
+    def __init__(
+        self,
+        clips: Sequence[NDArray[np.float16]],
+        is_female: NDArray[np.bool_],
+        shifts: Floats,
+        hidden: Sequence[int],
+        steps: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._clips, self._sexes, self._shifts = clips, is_female.astype(np.intp), shifts
+        self._lengths = np.array([len(clip) for clip in clips])
+        self._by_sex = [np.flatnonzero(self._sexes == sex) for sex in (0, 1)]
+        self._steps, self._done, self._rng = steps, 0, rng
+        sizes = list(pairwise([N_FEATURES, *hidden, N_OUTPUTS]))
+        weights = [rng.standard_normal(size, np.float32) * (2 / size[0]) ** 0.5 for size in sizes]
+        weights[-1] *= 0.2
+        self.network = Network(tuple(weights), tuple(np.zeros(n, np.float32) for _, n in sizes))
+        self._parameters = [*self.network.weights, *self.network.biases]
+        self._moments = [np.zeros((2, *p.shape), np.float32) for p in self._parameters]
+        self._noise = _NOISE * rng.standard_normal((20 * CLIPS * FRAMES, N_FEATURES), np.float32)
+
+    def advance(self, share: float) -> None:
+        """Train until this share of the steps is done."""
+        while self._done < share * self._steps:
+            self._done += 1
+            chosen = np.concatenate([self._rng.choice(x, CLIPS // 2) for x in self._by_sex])
+            layers = self.network.layers(self._batch(chosen))
+            outputs = layers.pop().reshape(CLIPS, FRAMES, N_OUTPUTS)
+            slope = loss_gradient(outputs, self._sexes[chosen], self._shifts[chosen])
+            slope /= CLIPS
+            gradients = list(self._backward(layers, slope.reshape(-1, N_OUTPUTS)))[::-1]
+            self._adam([part for kind in zip(*gradients, strict=True) for part in kind])
+
+    def _batch(self, chosen: NDArray[np.intp]) -> Floats:
+        """Frames, changed a little so that the network cannot recognise their speakers."""
+        rng = self._rng
+        picks = rng.integers(self._lengths[chosen, None], size=(CLIPS, FRAMES))
+        frames = [self._clips[clip][rows] for clip, rows in zip(chosen, picks, strict=True)]
+        rows = np.concatenate(frames, dtype=np.float32)
+        # Another vocal tract of the same length: a smooth warp of frequency with a mean of zero.
+        bands = np.arange(BANDS)
+        warped = bands + _WARP_BANDS * rng.standard_normal(4) @ cosine_basis(5, BANDS)[1:]
+        mixing = np.maximum(0, 1 - np.abs(bands[:, None] - warped.clip(0, BANDS - 1)))
+        rows[:, :BANDS] = matmul(rows[:, :BANDS], mixing)
+        jitter = np.repeat(rng.normal(0, _F0_JITTER / F0_UNIT, CLIPS), FRAMES)
+        rows[:, -1] += jitter * (rows[:, -1] != 0)
+        rows += self._noise[rng.integers(len(self._noise) - len(rows)) :][: len(rows)]
+        return rows
+
+    def _backward(self, layers: list[Floats], slope: Floats) -> Iterator[tuple[Floats, Floats]]:
+        for layer in reversed(range(len(layers))):
+            yield matmul(layers[layer].T, slope), slope.sum(axis=0)
+            if layer:
+                slope = matmul(slope, self.network.weights[layer].T)
+                slope *= layers[layer] > 0
+
+    def _adam(self, gradients: list[Floats]) -> None:
+        rate = _RATE * min(self._done / 100, 1 - self._done / self._steps)
+        for values, slope, (mean, square) in zip(
+            self._parameters, gradients, self._moments, strict=True
+        ):
+            # The small terms keep the moments of dead units from becoming slow subnormal numbers.
+            mean += 0.1 * (slope - mean + 1e-20)
+            square += 0.01 * (slope * slope - square + 1e-16)
+            values *= 1 - rate * _DECAY
+            values -= rate * (1 - 0.99**self._done) ** 0.5 * mean / np.sqrt(square)
+
+
+def loss_gradient(outputs: Floats, sexes: NDArray[np.intp], shifts: Floats) -> Floats:
+    """The gradient, by (clips, frames, N_OUTPUTS) votes, of each clip's loss.
+
+    That is Student's t for the weighted mean of the shifts of the true sex, whose variance falls
+    with the summed weights, plus -log(p + _MISLABELLED) for the mean vote's p of that sex.
+    """
+    clips, frames = np.arange(len(outputs)), outputs.shape[1]
+    votes, log_weights = SHIFT_UNIT * outputs[clips, :, sexes], outputs[clips, :, 2 + sexes]
+    limited = np.clip(log_weights, *LOG_WEIGHTS)
+    weights = np.exp(limited) / 4
+    total = weights.sum(axis=1, keepdims=True)
+    mean = (weights * votes).sum(axis=1, keepdims=True) / total
+    variance, error = 1 / total + _SPEAKER_VARIANCE, mean - shifts[:, None]
+    by_mean = (_FREEDOM + 1) * error / (_FREEDOM * variance + error**2)
+    by_variance = (1 - by_mean * error) / (2 * variance)
+    gradient = np.zeros_like(outputs)
+    gradient[clips, :, sexes] = SHIFT_UNIT * by_mean * weights / total
+    by_log = weights / total * (by_mean * (votes - mean) - by_variance / total)
+    gradient[clips, :, 2 + sexes] = np.where(
+        limited == log_weights, by_log, 0.01 * (log_weights - limited)
+    )
+    signs = 2 * sexes - 1
+    right = sigmoid(2 * signs * outputs[:, :, 4].mean(axis=1))
+    miss = -signs * right * (1 - right) / (right + _MISLABELLED)
+    gradient[:, :, 4] = (2 * _SEX_WEIGHT / frames * miss)[:, None]
+    return gradient

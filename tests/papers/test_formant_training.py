@@ -1,0 +1,83 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import voxtrace as vt
+from voxtrace.io import examples
+from voxtrace.io.modelfile import load_model
+from voxtrace.papers import formant_training as training
+from voxtrace.papers.formant_mlp import FormantMlp, frame_features
+
+LABELS = [True, False, False] * 3
+FIXTURE = Path(__file__).parents[1] / "fixtures/sex-zhang2024.safetensors"
+
+
+def example(name, take):
+    return vt.load(examples.folder() / f"{name}-{take}.opus", 16000)
+
+
+@pytest.fixture(scope="module")
+def voices():
+    return [example(name, take) for take in (1, 2, 3) for name in ("cori", "john", "norman")]
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
+def test_tells_unseen_recordings_at_any_gain(voices, activation):
+    model = training.fit_formant_mlp(voices, LABELS, activation=activation, max_iter=30)
+    woman, man = example("cori", 4), example("john", 4)
+    assert model.p_female(man) < 0.4 < 0.6 < model.p_female(woman)
+    for copy in (pickle.loads(pickle.dumps(model)), FormantMlp.from_arrays(*model.to_arrays())):
+        found = copy.p_female(vt.Audio(man.samples / 64, 16000))
+        np.testing.assert_allclose(found, model.p_female(man), atol=1e-3)
+
+
+@pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
+def test_the_frozen_network_is_scikit_learns_at_equal_priors(voices, activation):
+    frames = [frame_features(audio) for audio in voices]
+    classifier = training.untrained([5, 4, 3], activation, 1.0, 0)
+    with training.fitting_quietly():
+        *_, model = training.checkpoints(classifier, frames, LABELS, [3, 8])
+    rows = np.concatenate(frames, dtype=float)
+    counts = np.bincount(LABELS, [len(own) for own in frames])
+    men, women = (classifier.predict_proba((rows - rows.mean(0)) / rows.std(0)) / counts).T
+    np.testing.assert_allclose(model.frame_log_odds(rows), np.log(women / men), atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"is_female": [True] * 9},
+        {"is_female": ["F", "M", "M"] * 3},
+        {"is_female": [True, False]},
+        {"recordings": "a.wav"},
+        {"hidden_layer_sizes": (10**6,)},
+        {"hidden_layer_sizes": "wide"},
+        {"activation": "gelu"},
+        {"max_iter": 0},
+        {"alpha": np.nan},
+        {"random_state": "x"},
+    ],
+)
+def test_bad_settings_are_our_errors(voices, settings):
+    with pytest.raises(vt.InputError):
+        training.fit_formant_mlp(**{"recordings": voices, "is_female": LABELS} | settings)
+
+
+def test_an_inconsistent_model_is_refused():
+    arrays, settings = load_model(FIXTURE, "voice")
+    for name, array in arrays.items():
+        without = {key: value for key, value in arrays.items() if key != name}
+        for damaged in (without, arrays | {name: array[1:]}, arrays | {name: array * np.nan}):
+            with pytest.raises(vt.InputError):
+                FormantMlp.from_arrays(damaged, settings)
+    with pytest.raises(vt.InputError, match="activation"):
+        FormantMlp.from_arrays(arrays, {})
+
+
+def test_audio_without_a_voice_is_refused():
+    bursts = np.random.default_rng(0).normal(size=32000) * np.repeat([0.001, 0.1] * 2, 8000)
+    for samples in (np.zeros(16000), bursts, np.sin(np.arange(16000) / 9), []):
+        with pytest.raises(vt.RefusalError):
+            frame_features(vt.Audio(samples, 16000))
