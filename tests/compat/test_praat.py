@@ -78,8 +78,8 @@ def test_a_sound_shorter_than_the_window_is_one_frame():
     )
 
 
-def test_a_path_an_audio_and_the_preset_agree():
+def test_a_path_and_an_audio_get_praats_values():
     audio = vt.load(PATH)
-    expected = vt.formants(audio.samples, audio.sample_rate, preset="praat").frequencies
+    expected = table(parselmouth.Sound(audio.samples, audio.sample_rate).to_formant_burg())
     for source in (PATH, audio):
-        np.testing.assert_array_equal(praat.to_formant_burg(source).tracks.frequencies, expected)
+        assert np.nanmedian(np.abs(table(praat.to_formant_burg(source)) - expected)) < 0.5

@@ -1,4 +1,4 @@
-"""Checks that the feature drop-ins have in common."""
+"""Checks that the drop-ins have in common."""
 
 import warnings
 from collections.abc import Mapping
@@ -11,6 +11,9 @@ from voxtrace import arguments
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
 
+# librosa's band-limited resamplers whose quality our one filter stands in for.
+RESAMPLERS = ("soxr_hq", "soxr_mq", "soxr_lq", "kaiser_best", "kaiser_fast", "polyphase")
+
 
 def refuse(unsupported: Mapping[str, object]) -> None:
     """Raise if any keyword argument is left over."""
@@ -20,8 +23,21 @@ def refuse(unsupported: Mapping[str, object]) -> None:
 
 def real_array(name: str, values: ArrayLike, ndim: int | None = None) -> NDArray[Any]:
     """Return a checked array: float32 if it was, and float64 otherwise."""
-    found = arguments.numeric(name, values)
-    return arguments.array(name, found, ndim, arguments.float_type(found))
+    array = arguments.numeric(name, values)
+    return arguments.array(name, array, ndim, arguments.float_type(array))
+
+
+def float_audio(y: ArrayLike | None) -> NDArray[Any]:
+    """Return floating-point audio as it is. Its values are not yet checked."""
+    array = arguments.numeric("y", y)  # type: ignore[arg-type]
+    if array.dtype.kind != "f" or array.ndim == 0 or 0 in array.shape[:-1]:
+        raise InputError(f"y must be float audio, not {array.dtype} of shape {array.shape}")
+    return array
+
+
+def axis(value: int, array: NDArray[Any]) -> int:
+    """Return an axis of `array`, counted from the first."""
+    return arguments.integer("axis", value, -array.ndim, array.ndim - 1) % array.ndim
 
 
 def window_bytes(values: ArrayLike, length: int) -> bytes:

@@ -10,7 +10,7 @@ Both functions take `frame_length=25` and `frame_shift=10` (ms), `preemphasis_co
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from voxtrace.errors import InputError
 __all__ = ["fbank", "mfcc"]
 
 _EPSILON = float(np.finfo(np.float32).eps)
+_WINDOWS = ("povey", "hamming", "hanning", "sine", "blackman", "rectangular")
 
 
 def mfcc(
@@ -42,8 +43,8 @@ def mfcc(
     >>> mfcc(np.ones(16000), num_mel_bins=30, num_ceps=20).shape
     (98, 20)
     """
-    plan = _plan(sample_frequency, use_energy, True, True, (num_ceps, cepstral_lifter), **options)
-    return plan.extract(waveform)
+    cepstra = num_ceps, cepstral_lifter
+    return _extractor(sample_frequency, use_energy, True, True, cepstra, **options)(waveform)
 
 
 def fbank(
@@ -60,37 +61,12 @@ def fbank(
     >>> fbank(np.ones(16000), num_mel_bins=80).shape
     (98, 80)
     """
-    plan = _plan(sample_frequency, use_energy, use_log_fbank, use_power, None, **options)
-    return plan.extract(waveform)
-
-
-@dataclass(frozen=True)
-class _Plan:
-    features: spectra.Features
-    length: int
-    hop: int
-    snip_edges: bool
-    energy_column: int | None
-    energy_floor: float
-    log: bool
-    subtract_mean: bool
-
-    def extract(self, waveform: ArrayLike) -> Floats:
-        audio = arguments.array("waveform", waveform, 1)
-        frames = spectra.whole_frames(len(audio), self.length, self.hop)
-        if not self.snip_edges and (frames := (len(audio) + self.hop // 2) // self.hop):
-            start = self.hop // 2 - self.length // 2
-            audio = np.pad(audio, self.length, "symmetric")[self.length + start :]
-        out = spectra.extract(self.features, audio, frames)
-        if self.energy_column is not None:
-            energy = out[:, self.energy_column]
-            logged = energy if self.log else np.log(np.maximum(energy, _EPSILON))
-            energy[:] = np.maximum(logged, math.log(max(self.energy_floor, _EPSILON)))
-        return cmvn(out, variance=False) if self.subtract_mean else out
+    extract = _extractor(sample_frequency, use_energy, use_log_fbank, use_power, None, **options)
+    return extract(waveform)
 
 
 @spectra.cached
-def _plan(
+def _extractor(
     sample_frequency: float,
     use_energy: bool,
     log: bool,
@@ -118,7 +94,7 @@ def _plan(
     htk_compat: bool = False,
     subtract_mean: bool = False,
     **unsupported: object,
-) -> _Plan:
+) -> Callable[[ArrayLike], Floats]:
     _shared.refuse(unsupported)
     if arguments.number("dither", dither):
         raise InputError("dither must be 0: voxtrace adds no random noise to features")
@@ -128,38 +104,43 @@ def _plan(
     rounded = arguments.flag("round_to_power_of_two", round_to_power_of_two)
     size = spectra.fft_size(length) if rounded else length
     count = spectra.filter_count("num_mel_bins", num_mel_bins)
-    edges = spectra.mel_edges(
-        count, *spectra.band(rate, low_freq, _upper("high_freq", high_freq, rate))
-    )
+    band_hz = spectra.band(rate, low_freq, _upper("high_freq", high_freq, rate))
+    edges = spectra.mel_edges(count, *band_hz)
     if (warp := arguments.number("vtln_warp", vtln_warp, 0.1, 10)) != 1:
         knees = arguments.number("vtln_low", vtln_low), _upper("vtln_high", vtln_high, rate)
         edges = _warped(edges, warp, *knees)
     energy, htk = arguments.flag("use_energy", use_energy), arguments.flag("htk_compat", htk_compat)
     log, raw = arguments.flag("use_log_fbank", log), arguments.flag("raw_energy", raw_energy)
+    preemphasis = arguments.number("preemphasis_coefficient", preemphasis_coefficient, 0, 1)
     features = spectra.Features(
         _window(window_type, length, blackman_coeff).astype(np.float32),
         hop,
         size,
         remove_mean=arguments.flag("remove_dc_offset", remove_dc_offset),
-        frame_preemphasis=arguments.number(
-            "preemphasis_coefficient", preemphasis_coefficient, 0, 1
-        ),
+        frame_preemphasis=preemphasis,
         exponent=2 if arguments.flag("use_power", use_power) else 1,
         bank=spectra.mel_filters(edges, rate, size),
         raw_energy=raw if energy else None,
         floor=_EPSILON if log else None,
         projection=_projection(count, cepstra, energy, htk),
     )
-    return _Plan(
-        features,
-        length,
-        hop,
-        arguments.flag("snip_edges", snip_edges),
-        (-1 if htk else 0) if energy else None,
-        arguments.number("energy_floor", energy_floor),
-        log,
-        arguments.flag("subtract_mean", subtract_mean),
-    )
+    snip = arguments.flag("snip_edges", snip_edges)
+    centre = arguments.flag("subtract_mean", subtract_mean)
+    least_log_energy = math.log(max(arguments.number("energy_floor", energy_floor), _EPSILON))
+
+    def extract(waveform: ArrayLike) -> Floats:
+        audio = arguments.array("waveform", waveform, 1)
+        frames = spectra.whole_frames(len(audio), length, hop)
+        if not snip and (frames := (len(audio) + hop // 2) // hop):
+            audio = np.pad(audio, length, "symmetric")[length + hop // 2 - length // 2 :]
+        out = spectra.extract(features, audio, frames)
+        if energy:
+            column = out[:, -1 if htk else 0]
+            logged = column if log else np.log(np.maximum(column, _EPSILON))
+            column[:] = np.maximum(logged, least_log_energy)
+        return cmvn(out, variance=False) if centre else out
+
+    return extract
 
 
 def _truncated(name: str, milliseconds: float, rate: float) -> int:
@@ -177,25 +158,17 @@ def _upper(name: str, hertz: float, rate: float) -> float:
 
 def _warped(edges: Doubles, warp: float, low: float, high: float) -> Doubles:
     """Divide frequencies by `warp` between two knees, and keep the ends of the band in place."""
-    if (
-        not edges[0] < low * max(1, warp) < high * min(1, warp)
-        or not edges[0] < low < high < edges[-1]
-    ):
-        raise InputError("vtln_low and vtln_high must lie in order between low_freq and high_freq")
     knees = np.array([low * max(1, warp), high * min(1, warp)])
-    moved: Doubles = np.interp(
-        edges, np.r_[edges[0], knees, edges[-1]], np.r_[edges[0], knees / warp, edges[-1]]
-    )
-    return moved
+    if not (edges[0] < low < high < edges[-1] and knees[0] < knees[1]):
+        raise InputError("vtln_low and vtln_high must lie in order between low_freq and high_freq")
+    before, after = (np.r_[edges[0], points, edges[-1]] for points in (knees, knees / warp))
+    return np.asarray(np.interp(edges, before, after))
 
 
 def _window(name: str, length: int, blackman_coeff: float) -> Doubles:
-    arguments.choice(
-        "window_type", name, ("povey", "hamming", "hanning", "sine", "blackman", "rectangular")
-    )
     excess = arguments.number("blackman_coeff", blackman_coeff, 0, 1) - 0.42
     phase = np.linspace(0, np.pi, length)
-    if name == "sine":
+    if arguments.choice("window_type", name, _WINDOWS) == "sine":
         return np.sin(phase)
     window: Doubles = spectra.WINDOWS["hann" if name == "hanning" else name](length)
     return window + excess * (1 - np.cos(4 * phase)) if name == "blackman" else window

@@ -19,7 +19,7 @@ from voxtrace.arguments import Doubles
 from voxtrace.dsp import formant_presets
 from voxtrace.dsp.formants import Formants, measure
 from voxtrace.io.audio import Audio
-from voxtrace.io.corpus import as_audio
+from voxtrace.io.recording import as_audio
 
 __all__ = ["Formant", "to_formant_burg"]
 
@@ -40,11 +40,8 @@ def to_formant_burg(
     start = 0.0
     if hasattr(sound, "sampling_frequency"):
         start = sound.x1 - sound.dx / 2
-        channels = sound.values
-        sound = Audio(
-            channels[0] if len(channels) == 1 else channels.mean(axis=0),
-            round(sound.sampling_frequency, 6),
-        )
+        mono = sound.values[0] if len(sound.values) == 1 else sound.values.mean(axis=0)
+        sound = Audio(mono, round(sound.sampling_frequency, 6))
     audio = as_audio(sound)
     window = arguments.number("window_length", window_length, 1e-4, limits.MAX_FORMANT_WINDOW)
     step = window / 4 if time_step is None else arguments.number("time_step", time_step, 1e-5, 1e6)
@@ -62,10 +59,6 @@ def to_formant_burg(
         start,
     )
     return Formant(measure(analysis), start, start + audio.seconds, step)
-
-
-def _alias(name: str) -> Any:
-    return property(lambda self: getattr(self, name))
 
 
 def _getter(name: str) -> Callable[[Any], Any]:
@@ -114,17 +107,13 @@ class Formant:
 
     def get_value_at_time(self, formant_number: int, time: float, unit: Any = "HERTZ") -> float:
         """The frequency of a formant, interpolated between frames, or NaN. `unit` may be "BARK"."""
-        return self._at(formant_number, time, unit, lambda scale, centre, _: scale(centre))
+        return self._at(formant_number, time, unit, bandwidth=False)
 
     def get_bandwidth_at_time(self, formant_number: int, time: float, unit: Any = "HERTZ") -> float:
         """Like `get_value_at_time`, for the bandwidth."""
+        return self._at(formant_number, time, unit, bandwidth=True)
 
-        def width(scale: Callable[[float], float], centre: float, hertz: float) -> float:
-            return scale(centre + hertz / 2) - scale(centre - hertz / 2)
-
-        return self._at(formant_number, time, unit, width)
-
-    def _at(self, number: int, time: float, unit: Any, value: Callable[..., float]) -> float:
+    def _at(self, number: int, time: float, unit: Any, *, bandwidth: bool) -> float:
         column = arguments.integer("formant_number", number, 1) - 1
         scale = _SCALES[arguments.choice("unit", getattr(unit, "name", unit), _SCALES)]
         place = self.get_frame_number_from_time(time) - 1
@@ -134,25 +123,24 @@ class Formant:
         def frame(row: int) -> float:
             if not 0 <= row < self.nx:
                 return math.nan
-            tracks = self.tracks.frequencies, self.tracks.bandwidths
-            return value(scale, *(track.item(row, column) for track in tracks))
+            centre = self.tracks.frequencies.item(row, column)
+            half = self.tracks.bandwidths.item(row, column) / 2
+            return scale(centre + half) - scale(centre - half) if bandwidth else scale(centre)
 
         row = math.floor(place + 0.5)
         near, far = frame(row), frame(row + 1 if place >= row else row - 1)
         return near if math.isnan(far) else near + abs(place - row) * (far - near)
 
-    def __len__(self) -> int:
-        return self.nx
-
     ts, t_grid = xs, x_grid
     frame_number_to_time = get_time_from_frame_number
     time_to_frame_number = get_frame_number_from_time
-    n_frames = nt = _alias("nx")
-    time_step = dt = _alias("dx")
-    start_time = tmin = _alias("xmin")
-    end_time = tmax = _alias("xmax")
-    t1, total_duration = _alias("x1"), _alias("duration")
-    get_number_of_frames, get_time_step = _getter("nx"), _getter("dx")
+    n_frames = nt = nx
+    time_step = dt = property(_getter("dx"))
+    start_time = tmin = property(_getter("xmin"))
+    end_time = tmax = property(_getter("xmax"))
+    t1, total_duration = x1, duration
+    __len__ = get_number_of_frames = _getter("nx")
+    get_time_step = _getter("dx")
     get_start_time, get_end_time = _getter("xmin"), _getter("xmax")
     get_total_duration = _getter("duration")
 

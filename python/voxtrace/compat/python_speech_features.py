@@ -42,8 +42,8 @@ def mfcc(
     >>> mfcc(np.ones(16000)).shape
     (99, 13)
     """
-    settings = nfilt, nfft, lowfreq, highfreq, preemph, True, (numcep, ceplifter, appendEnergy)
-    return _extract(signal, samplerate, winlen, winstep, winfunc, *settings)
+    bands = nfilt, nfft, lowfreq, highfreq, preemph, True, (numcep, ceplifter, appendEnergy)
+    return _extract(signal, samplerate, winlen, winstep, winfunc, *bands)
 
 
 def fbank(
@@ -63,8 +63,8 @@ def fbank(
     >>> [part.shape for part in fbank(np.ones(16000))]
     [(99, 26), (99,)]
     """
-    settings = nfilt, nfft, lowfreq, highfreq, preemph, False, None
-    power = _extract(signal, samplerate, winlen, winstep, winfunc, *settings)
+    bands = nfilt, nfft, lowfreq, highfreq, preemph, False, None
+    power = _extract(signal, samplerate, winlen, winstep, winfunc, *bands)
     power[power == 0] = _EPSILON
     return power[:, :-1].copy(), power[:, -1].copy()
 
@@ -85,8 +85,8 @@ def logfbank(
     >>> logfbank(np.ones(16000)).shape
     (99, 26)
     """
-    settings = nfilt, nfft, lowfreq, highfreq, preemph, True, None
-    return _extract(signal, samplerate, winlen, winstep, np.ones, *settings)[:, :-1].copy()
+    bands = nfilt, nfft, lowfreq, highfreq, preemph, True, None
+    return _extract(signal, samplerate, winlen, winstep, np.ones, *bands)[:, :-1].copy()
 
 
 def delta(feat: ArrayLike, N: int) -> NDArray[Any]:
@@ -100,23 +100,16 @@ def delta(feat: ArrayLike, N: int) -> NDArray[Any]:
 
 
 def _extract(
-    signal: ArrayLike,
-    samplerate: float,
-    winlen: float,
-    winstep: float,
-    winfunc: Callable[[int], ArrayLike],
-    *settings: Any,
+    signal: ArrayLike, samplerate: float, winlen: float, winstep: float, winfunc: Any, *bands: Any
 ) -> Doubles:
-    audio, rate = (
-        arguments.array("signal", signal, 1),
-        arguments.real_rate("samplerate", samplerate),
-    )
+    audio = arguments.array("signal", signal, 1)
+    rate = arguments.real_rate("samplerate", samplerate)
     length = spectra.frame_size(math.floor(arguments.number("winlen", winlen) * rate + 0.5))
     step = arguments.number("winstep", winstep, 0.5 / rate, limits.MAX_SECONDS)
     hop = max(1, math.floor(step * rate + 0.5))
     if not callable(winfunc):
         raise InputError(f"winfunc must be a function such as numpy.hamming, not {winfunc!r}")
-    features = _features(rate, _shared.window_bytes(winfunc(length), length), hop, *settings)
+    features = _features(rate, _shared.window_bytes(winfunc(length), length), hop, *bands)
     frames = 1 + max(0, -((length - len(audio)) // hop))
     return spectra.extract(features, audio, frames).astype(np.float64)
 

@@ -1,5 +1,6 @@
 """Turns the INPUTs of a command into a list of recordings."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 from voxtrace import arguments
 from voxtrace.errors import InputError
 from voxtrace.io import kaldi_files, manifest, sheets
-from voxtrace.io.paths import PathLike, as_path, open_input
+from voxtrace.io.paths import PathLike, as_path
 from voxtrace.io.recording import Recording, Source, as_audio, as_recording, as_stream
 
 __all__ = ["Recording", "Source", "as_audio", "as_recording", "as_stream", "read_corpus"]
@@ -22,6 +23,11 @@ _DOCUMENTS = re.compile(
     r"|rar|safetensors|tar|tiff?|xlsx?|zip)"
 )
 _TABLES = (".csv", ".tsv")
+_FOLDERS_GIVE = {
+    "speaker": ", or a folder with a subfolder for each speaker",
+    "sex": "",
+    "session": ", or a folder that has SPEAKER/SESSION/ folders",
+}
 
 Corpus = PathLike | Sequence[PathLike | Recording]
 
@@ -39,13 +45,13 @@ def read_corpus(*inputs: PathLike | Recording, require: Sequence[str] = ()) -> l
     ('cori-1.opus', 'cori', 'F')
     """
     columns: Sequence[Any] = require if isinstance(require, list | tuple) else [require]
-    needed = [arguments.choice("require", name, ("speaker", "sex", "session")) for name in columns]
+    needed = [arguments.choice("require", name, _FOLDERS_GIVE) for name in columns]
     recordings = []
     for given in inputs:
-        found = [given] if isinstance(given, Recording) else _listed(given, needed)
-        if not found:
+        listed = [given] if isinstance(given, Recording) else _listed(given, needed)
+        if not listed:
             raise InputError(f"{given}: holds no recordings")
-        recordings += found
+        recordings += listed
     return recordings
 
 
@@ -61,35 +67,21 @@ def _listed(given: PathLike, require: Sequence[str]) -> list[Recording]:
     folder = path.parent if path.name == "wav.scp" else path
     if os.path.isfile(folder / "wav.scp"):  # noqa: PTH113
         return kaldi_files.read_data_folder(folder, require)
-    if suffix in (".xlsx", ".xls", ".ods") and _head(path).startswith((b"PK", b"\xd0\xcf")):
+    if suffix in (".xlsx", ".xls", ".ods") and sheets.head(path, 2) in (b"PK", b"\xd0\xcf"):
         raise InputError(f'{path}: is a workbook; save it as "CSV UTF-8"')
     if os.path.isdir(path):  # noqa: PTH112
-        found = list(_walk(path, (), frozenset()))
-    elif (
-        not _AUDIO.fullmatch(suffix)
-        and is_text(path)
-        and (
-            suffix in _TABLES
-            or sheets.has_header(
-                _head(path).decode("utf-8-sig", "replace").splitlines(), manifest.COLUMNS
-            )
-        )
+        recordings = list(_walk(path, (), frozenset()))
+    elif (suffix in _TABLES and sheets.is_text(path)) or (
+        not _AUDIO.fullmatch(suffix) and sheets.has_header(path, manifest.COLUMNS)
     ):
-        return manifest.parse_manifest(path, sheets.read_lines(path), require)
+        return manifest.read_manifest(path, require)
     else:
-        found = [as_recording(given)]
-    for column in require:
-        if lacking := [item for item in found if getattr(item, column) is None]:
-            tree = "" if column == "sex" else ", or a folder that has SPEAKER/SESSION/ folders"
-            raise InputError(
-                f'{lacking[0].name}: has no {column}; give a manifest with a "{column}" column'
-                + (
-                    ", or a folder with a subfolder for each speaker"
-                    if column == "speaker"
-                    else tree
-                )
-            )
-    return found
+        recordings = [as_recording(given)]
+    for column, recording in itertools.product(require, recordings):
+        if getattr(recording, column) is None:
+            remedy = f'give a manifest with a "{column}" column{_FOLDERS_GIVE[column]}'
+            raise InputError(f"{recording.name}: has no {column}; {remedy}")
+    return recordings
 
 
 def _walk(folder: Path, below: tuple[str, ...], above: frozenset[str]) -> Iterator[Recording]:
@@ -108,21 +100,5 @@ def _walk(folder: Path, below: tuple[str, ...], above: frozenset[str]) -> Iterat
             continue
         if os.path.isdir(path):  # noqa: PTH112
             yield from _walk(path, (*below, path.name), above | {real})
-        elif _AUDIO.fullmatch(suffix) or not (_DOCUMENTS.fullmatch(suffix) or is_text(path)):
+        elif _AUDIO.fullmatch(suffix) or not (_DOCUMENTS.fullmatch(suffix) or sheets.is_text(path)):
             yield Recording(str(path), path, speaker, None, session)
-
-
-def _head(path: Path) -> bytes:
-    try:
-        with open_input(path) as file:
-            return file.read(4096)
-    except (InputError, OSError):
-        return b""
-
-
-def is_text(path: Path) -> bool:
-    """Whether a file starts as text does. An empty or unreadable one counts as text."""
-    head = _head(path)
-    if head.startswith((b"\xff\xfe", b"\xfe\xff", b"NIST_1A", b"#!AMR")):
-        return head[0] >= 0xFE  # UTF-16, or audio whose header is text
-    return len(re.findall(rb"[\0-\x08\x0e-\x1a]", head[:256])) < 4

@@ -30,18 +30,16 @@ def read_data_folder(folder: Path, require: Sequence[str] = ()) -> list[Recordin
     files = {key: _file(key, target, folder) for key, target in scp.items()}
     recordings = []
     for key in segments or files:
-        found = files.get(key) or Recording(key, folder / "segments")
-        speaker = speakers.get(key) or None
+        recording = files.get(key) or Recording(key, folder / "segments")
+        speaker, sex = speakers.get(key) or None, None
         try:
-            found = _segment(key, segments[key], files) if segments else found
+            recording = _segment(key, segments[key], files) if segments else recording
             if "speaker" in require and not speaker:
                 raise InputError("is not in utt2spk")
-            found = replace(
-                found, sex=sex_of(sexes.get(speaker or "", ""), strict="sex" in require)
-            )
+            sex = sex_of(sexes.get(speaker or "", ""), strict="sex" in require)
         except InputError as error:
-            found = replace(found, error=f"{folder}, utterance {key}: {error}")
-        recordings.append(replace(found, speaker=speaker, tables=tables))
+            recording = replace(recording, error=f"{folder}, utterance {key}: {error}")
+        recordings.append(replace(recording, speaker=speaker, sex=sex, tables=tables))
     return recordings
 
 
@@ -54,13 +52,13 @@ def write_matrix(archive: BinaryIO, key: str, matrix: Floats) -> None:
 
 def _mapping(path: Path) -> dict[str, str]:
     """From the first word of each line to the rest of it."""
-    found: dict[str, str] = {}
+    entries: dict[str, str] = {}
     for number, line in enumerate(sheets.read_lines(path), 1):
         if words := line.split(maxsplit=1):
             value = "".join(words[1:]).strip()
-            if found.setdefault(words[0], value) != value:
+            if entries.setdefault(words[0], value) != value:
                 raise InputError(f'{path}, line {number}: "{words[0]}" is already defined')
-    return found
+    return entries
 
 
 def _file(key: str, target: str, folder: Path) -> Recording:

@@ -27,25 +27,25 @@ _SEXES = {
 }
 
 
-def parse_manifest(path: Path, lines: list[str], require: Sequence[str]) -> list[Recording]:
+def read_manifest(path: Path, require: Sequence[str]) -> list[Recording]:
     """One recording for each row, in order. A bad row gives one that has an `error`."""
-    sheet = sheets.parse_sheet(path, lines, COLUMNS, ("path", *require))
+    sheet = sheets.read_sheet(path, COLUMNS, ("path", *require))
     recordings, tables = [], (path,)
     for index, cells in enumerate(zip(*sheet.columns.values(), strict=True)):
         row = dict(zip(sheet.columns, map(str.strip, cells), strict=True))
         names = ("speaker", "session", "corpus")
-        known: dict[str, Any] = {key: name_of(row.get(key)) for key in names}
-        known["error"] = sheet.faults.get(index)
+        fields: dict[str, Any] = {key: name_of(row.get(key)) for key in names}
+        fields["error"] = sheet.faults.get(index)
         try:
-            known["sex"] = sex_of(row.get("sex", ""), strict="sex" in require)
-            known |= _selection(row, path.parent)
+            fields["sex"] = sex_of(row.get("sex", ""), strict="sex" in require)
+            fields |= _selection(row, path.parent)
             for column in ("path", *require):
                 if not row[column] and column != "sex":
                     raise InputError(f'"{column}" is empty')
         except InputError as error:
-            known["error"] = known["error"] or f"{sheet.place(index)}: {error}"
+            fields["error"] = fields["error"] or f"{sheet.place(index)}: {error}"
         file = located(row["path"], path.parent)
-        recordings.append(Recording(row["path"], file, tables=tables, **known))
+        recordings.append(Recording(row["path"], file, tables=tables, **fields))
     return recordings
 
 
@@ -72,19 +72,19 @@ def sex_of(text: str, *, strict: bool) -> str | None:
 
 
 def _selection(row: Mapping[str, str], folder: Path) -> dict[str, Any]:
-    found: dict[str, Any] = {}
+    selection: dict[str, Any] = {}
     for column in ("start", "end", "channel"):
         if text := row.get(column):
-            found[column] = sheets.decimal(text)
-            if math.isnan(found[column]):
+            selection[column] = sheets.decimal(text)
+            if math.isnan(selection[column]):
                 unit = "a number counted from 0" if column == "channel" else "a number of seconds"
                 raise InputError(f'{column} is "{text}", not {unit}')
-    time_range(found.get("start"), found.get("end"))
-    if "channel" in found:
+    time_range(selection.get("start"), selection.get("end"))
+    if "channel" in selection:
         if not re.fullmatch(r"\d+([.,]0*)?", row["channel"]):
             raise InputError(f'channel is "{row["channel"]}", not a whole number counted from 0')
-        found["channel"] = int(found["channel"])
+        selection["channel"] = int(selection["channel"])
     if row.get("textgrid"):  # without one, "label" is some other label of the corpus
-        found["textgrid"] = located(row["textgrid"], folder)
-        found["label"] = row.get("label") or None
-    return found | {"tier": row.get("tier") or None}
+        selection["textgrid"] = located(row["textgrid"], folder)
+        selection["label"] = row.get("label") or None
+    return selection | {"tier": row.get("tier") or None}

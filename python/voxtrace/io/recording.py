@@ -1,5 +1,6 @@
 """A recording on disk: where it is, who speaks, and which part to use."""
 
+import math
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from voxtrace.errors import InputError, naming
 from voxtrace.io.audio import Audio
 from voxtrace.io.paths import PathLike, as_path
-from voxtrace.io.selection import textgrid_ranges, time_range
+from voxtrace.io.selection import Segment, Segments, read_textgrid, time_range
 from voxtrace.io.stream import Stream
 
 
@@ -43,23 +44,35 @@ class Recording:
     """What was wrong with its row in a table. Loading it raises this."""
     tables: tuple[Path, ...] = field(default=(), compare=False, repr=False)
     """The files that listed it."""
+    segments: Segments | None = None
+    """Stretches to choose from by `label`, in place of a TextGrid's."""
 
     @property
     def files(self) -> tuple[Path, ...]:
         """Every input behind this recording, none of which an output may replace."""
         return (self.path, *self.tables, *([self.textgrid] if self.textgrid else []))
 
+    def selection(self) -> Segments:
+        """The stretches that `start`, `end`, `label` and the TextGrid or `segments` leave."""
+        window, segments = time_range(self.start, self.end), self.segments
+        if self.textgrid is not None:
+            segments = read_textgrid(as_path(self.textgrid), self.tier)
+        elif segments is None:
+            if self.tier is not None or self.label is not None:
+                raise InputError("a tier or a label needs a TextGrid")
+            segments = Segments([Segment(0, math.inf)])
+        if chosen := segments.labelled(self.label).crop(*window):
+            return chosen
+        labels = ", ".join(sorted({segment.label for segment in segments})[:10]) or "none"
+        wanted = f"the label {self.label!r}" if self.label else "text"
+        raise InputError(f"no interval with {wanted} in the selected time (labels: {labels})")
+
     def stream(self, *, one_speaker: bool = False) -> Stream:
         """The selected part, to read in blocks."""
         if self.error:
             raise InputError(self.error)
         with naming(self.name):
-            ranges = [time_range(self.start, self.end)]
-            if self.textgrid is not None:
-                ranges = textgrid_ranges(as_path(self.textgrid), self.tier, self.label, *ranges)
-            elif self.tier is not None or self.label is not None:
-                raise InputError("a tier or a label needs a TextGrid")
-            path = as_path(self.path)
+            path, ranges = as_path(self.path), self.selection().merged()
             return Stream(path, channel=self.channel, ranges=ranges, one_speaker=one_speaker)
 
     def load(self, sample_rate: int | None = None, *, one_speaker: bool = False) -> Audio:
@@ -68,7 +81,7 @@ class Recording:
         return Audio(stream.read(sample_rate), sample_rate or stream.sample_rate)
 
 
-SELECTION = ("channel", "start", "end", "textgrid", "tier", "label")
+SELECTION = ("channel", "start", "end", "textgrid", "tier", "label", "segments")
 """The fields of a `Recording` that choose a part of its file."""
 Source = PathLike | Recording | Audio
 

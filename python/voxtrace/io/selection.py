@@ -1,6 +1,8 @@
 """The stretches of a recording to use: between two times, or from a Praat TextGrid."""
 
+import math
 from pathlib import Path
+from typing import NamedTuple
 
 from voxtrace import arguments, limits
 from voxtrace.errors import InputError, naming
@@ -19,38 +21,53 @@ def time_range(start: float | None, end: float | None) -> Range:
     return first, last
 
 
-def textgrid_ranges(
-    path: Path, tier: str | None, label: str | None, within: Range = (0.0, None)
-) -> list[Range]:
-    """The intervals of `tier` that bear `label`, or any text, cut to `within`.
+class Segment(NamedTuple):
+    """A stretch of a recording in seconds. An infinite `end` is the end of the recording."""
 
-    `tier` may be None if there is only one interval tier. Touching intervals become one.
+    start: float
+    end: float
+    label: str = ""
+
+
+class Segments(tuple[Segment, ...]):
+    """Labelled stretches of one recording, which may overlap.
+
+    >>> turns = Segments([Segment(0, 4, "ann"), Segment(4, 6, "bob"), Segment(5, 9, "ann")])
+    >>> turns.labelled("ann").crop(1, 7).merged()
+    [(1.0, 4.0), (5.0, 7.0)]
     """
+
+    def crop(self, start: float, end: float | None) -> "Segments":
+        """The parts that lie between two times."""
+        cut = (Segment(max(a, start), min(b, end or b), label) for a, b, label in self)
+        return Segments(segment for segment in cut if segment.start < segment.end)
+
+    def labelled(self, label: str | None) -> "Segments":
+        """Those that bear `label`, or all if it is None."""
+        return Segments(segment for segment in self if label in (None, segment.label))
+
+    def merged(self) -> list[Range]:
+        """The time that they cover, in order. Segments that touch or overlap become one."""
+        spans: list[list[float]] = []
+        for start, end, _ in sorted(self):
+            if not spans or spans[-1][1] < start:
+                spans.append([start, end])
+            spans[-1][1] = max(spans[-1][1], end)
+        return [time_range(start, None if end == math.inf else end) for start, end in spans]
+
+
+def read_textgrid(path: Path, tier: str | None) -> Segments:
+    """The intervals of `tier` that have text. `tier` may be None if there is only one."""
     with naming(path):
         tiers = _interval_tiers(path)
-        names = list(tiers)
-        if tier is None and len(names) == 1:
-            tier = names[0]
-        if tier not in names:
+        name = next(iter(tiers)) if tier is None and len(tiers) == 1 else tier
+        if name is None or name not in tiers:
             problem = "choose a tier" if tier is None else f'no interval tier "{tier}"'
-            raise InputError(f"{problem} (found: {', '.join(names) or 'none'})")
-        ranges: list[Range] = []
-        for start, end, text in tiers[tier]:
-            start, end = max(start, within[0]), min(end, within[1] or end)
-            if start < end and label in (None, text):
-                if ranges and ranges[-1][1] == start:
-                    start = ranges.pop()[0]
-                ranges.append(time_range(start, end))
-        if not ranges:
-            texts = sorted({text for *_, text in tiers[tier]})[:10]
-            raise InputError(
-                f'tier "{tier}" has no interval with {f"the label {label!r}" if label else "text"} '
-                f"in the selected time (labels: {', '.join(texts) or 'none'})"
-            )
-    return ranges
+            raise InputError(f"{problem} (found: {', '.join(tiers) or 'none'})")
+    return tiers[name]
 
 
-def _interval_tiers(path: Path) -> dict[str, list[tuple[float, float, str]]]:
+def _interval_tiers(path: Path) -> dict[str, Segments]:
     from praatio import textgrid
 
     open_input(path).close()
@@ -66,7 +83,7 @@ def _interval_tiers(path: Path) -> dict[str, list[tuple[float, float, str]]]:
         if isinstance(last, textgrid.IntervalTier) and reached < last.maxTimestamp - 1e-3:
             raise InputError(f'is truncated: the intervals of "{last.name}" stop at {reached:g} s')
     return {
-        tier.name: [(start, end, text.strip()) for start, end, text in tier.entries if text.strip()]
+        tier.name: Segments(Segment(*entry) for entry in tier.entries if entry.label)
         for tier in grid.tiers
         if isinstance(tier, textgrid.IntervalTier)
     }

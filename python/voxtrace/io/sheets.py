@@ -4,8 +4,10 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from voxtrace import limits
@@ -25,10 +27,10 @@ class Sheet:
     path: Path
     columns: dict[str, list[str]]
     lines: list[int]
-    faults: dict[int, str] = field(default_factory=dict)
+    faults: dict[int, str]
     """What is wrong with the shape of a row, by its index."""
-    headings: dict[str, str] = field(default_factory=dict)
-    """The spelling under which each column was found."""
+    headings: dict[str, str]
+    """The heading of each column."""
 
     def place(self, row: int) -> str:
         """Where a row is, for a message."""
@@ -48,15 +50,30 @@ def read_lines(path: Path) -> list[str]:
             raise InputError(f'{path}: is not UTF-8 text; save it as "CSV UTF-8"') from None
 
 
-def has_header(lines: Sequence[str], spellings: Spellings) -> bool:
-    """Whether some line near the top names one of these columns."""
-    return bool(_header(lines, spellings, ())[2])
+def is_text(path: Path) -> bool:
+    """Whether a file starts as text does. An empty or unreadable one counts as text."""
+    start = head(path, 256)
+    if start.startswith((b"\xff\xfe", b"\xfe\xff", b"NIST_1A", b"#!AMR")):
+        return start[0] >= 0xFE  # UTF-16, or audio whose header is text
+    return len(re.findall(rb"[\0-\x08\x0e-\x1a]", start)) < 4
 
 
-def parse_sheet(
-    path: Path, lines: list[str], spellings: Spellings, required: Sequence[str]
-) -> Sheet:
+def head(path: Path, size: int) -> bytes:
+    """The first bytes of a file, or none if it cannot be read."""
+    with suppress(InputError, OSError), open_input(path) as file:
+        return file.read(size)
+    return b""
+
+
+def has_header(path: Path, spellings: Spellings) -> bool:
+    """Whether this is text in which some line near the top names one of these columns."""
+    lines = head(path, 2**14).decode("utf-8-sig", "replace").splitlines()
+    return is_text(path) and bool(_header(lines, spellings, ())[2])
+
+
+def read_sheet(path: Path, spellings: Spellings, required: Sequence[str]) -> Sheet:
     """Read the named columns, under any title rows, with commas, semicolons or tabs between."""
+    lines = read_lines(path)
     top, delimiter, _ = _header(lines, spellings, required)
     if not any(line.strip() for line in lines):
         raise InputError(f"{path}: is empty")
@@ -70,44 +87,49 @@ def parse_sheet(
         elif column in required:
             found = ", ".join(filter(None, map(str.strip, written)))[:200]
             raise InputError(f'{path}, line {top + 1}: no column "{column}" (found: {found})')
+
+    def fault(row: list[str]) -> str | None:
+        spills = "".join(row[width:]).strip()
+        return spills and f"has {len(row)} cells under {width} headings; quote any {delimiter!r}"
+
+    return _sheet(path, _rows(lines, top + 1, delimiter), names, places, fault)
+
+
+def read_words(path: Path) -> Sheet:
+    """Read a list with no header and spaces between its columns, which are named "0", "1", ..."""
+    lines = read_lines(path)
+    if not (widths := [count for line in lines[:1000] if (count := len(line.split()))]):
+        raise InputError(f"{path}: is empty")
+    width = statistics.mode(widths)
+    places = {str(at): at for at in range(width)}
+    rows = enumerate(map(str.split, lines), 1)
+    misfit = "has {} words where the others have {}"
+    return _sheet(path, rows, [*places], places, lambda row: misfit.format(len(row), width))
+
+
+def _sheet(
+    path: Path,
+    rows: Iterable[tuple[int, list[str]]],
+    headings: list[str],
+    places: dict[str, int],
+    fault: Callable[[list[str]], str | None],
+) -> Sheet:
+    """Gather the columns at `places`. `fault` judges each row of another width."""
     # One flat list, since a million row lists would keep the garbage collector busy.
-    flat: list[str] = []
-    sheet = Sheet(path, {}, [], headings={column: names[at] for column, at in places.items()})
-    for number, row in _rows(lines, top + 1, delimiter):
+    cells, lines, faults, width = list[str](), list[int](), {}, len(headings)
+    for number, row in rows:
         if len(row) != width or not row[0].strip():
             if not "".join(row).strip():
                 continue
-            if "".join(row[width:]).strip():
-                fault = f"has {len(row)} cells under {width} headings; quote any {delimiter!r}"
-                sheet.faults[len(sheet.lines)] = f"{path}, line {number}: {fault}"
+            if problem := fault(row):
+                faults[len(lines)] = f"{path}, line {number}: {problem}"
             row = [*row[:width], *[""] * (width - len(row))]
-        flat += row
-        sheet.lines.append(number)
-    if not sheet.lines:
+        cells += row
+        lines.append(number)
+    if not lines:
         raise InputError(f"{path}: has no rows below its header")
-    sheet.columns = {column: flat[at::width] for column, at in places.items()}
-    return sheet
-
-
-def parse_words(path: Path, lines: Sequence[str]) -> Sheet:
-    """Read a list with no header and spaces between its columns, which are named "0", "1", ..."""
-    widths = [count for line in lines[:1000] if (count := len(line.split()))]
-    if not widths:
-        raise InputError(f"{path}: is empty")
-    width = max(set(widths), key=widths.count)
-    flat: list[str] = []
-    sheet = Sheet(path, {}, [])
-    for number, row in enumerate(map(str.split, lines), 1):
-        if len(row) != width:
-            if not row:
-                continue
-            fault = f"{path}, line {number}: has {len(row)} words where the others have {width}"
-            sheet.faults[len(sheet.lines)] = fault
-            row = [*row[:width], *[""] * (width - len(row))]
-        flat += row
-        sheet.lines.append(number)
-    sheet.columns = {str(at): flat[at::width] for at in range(width)}
-    return sheet
+    columns = {column: cells[at::width] for column, at in places.items()}
+    return Sheet(path, columns, lines, faults, {name: headings[at] for name, at in places.items()})
 
 
 def decimal(text: str) -> float:

@@ -14,19 +14,16 @@ from numpy.typing import NDArray
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
 from voxtrace.io import sheets
-from voxtrace.io.corpus import Corpus, as_corpus, is_text
+from voxtrace.io.corpus import Corpus, as_corpus
 from voxtrace.io.manifest import located, name_of
 from voxtrace.io.paths import PathLike, as_path
 from voxtrace.io.recording import Recording
 from voxtrace.io.tables import Column, write_columns
 
 _LABEL = {"label": ("same", "same_speaker", "is_target", "target")}
-_TRIAL_COLUMNS: sheets.Spellings = {"known": (), "questioned": (), **_LABEL}
-_SCORE_COLUMNS: sheets.Spellings = {
-    "log10_lr": ("score", "llr"),
-    **_LABEL,
-    **dict.fromkeys(("known_speaker", "questioned_speaker"), ()),
-}
+_SIDES = dict.fromkeys(("known", "questioned"), ())
+_SCORE = {"log10_lr": ("score", "llr")}
+_SPEAKERS = dict.fromkeys(("known_speaker", "questioned_speaker"), ())
 _TRUTHS: dict[str | float, float] = {
     **dict.fromkeys((1, "target", "tgt", "same", "true", "yes"), 1.0),
     **dict.fromkeys((0, -1, "nontarget", "non-target", "imp", "impostor"), 0.0),
@@ -81,9 +78,7 @@ def read_trials(path: PathLike, corpus: Corpus | None = None) -> Trials:
     if corpus is None and (table.parent / "wav.scp").is_file():
         corpus = table.parent
     finder = _Finder(table, [] if corpus is None else as_corpus(corpus))
-    known, questioned = (
-        _converted(sheet.columns[side], finder.index, np.intp) for side in ("known", "questioned")
-    )
+    known, questioned = (_converted(sheet.columns[side], finder.index, np.intp) for side in _SIDES)
     for row, fault in sheet.faults.items():
         name = finder.recordings[questioned[row]].name
         questioned[row] = finder.add(Recording(name, table, error=fault))
@@ -93,11 +88,7 @@ def read_trials(path: PathLike, corpus: Corpus | None = None) -> Trials:
 
 def holds_scores(path: PathLike) -> bool:
     """Whether this is a table whose header names a column of scores."""
-    table = as_path(path)
-    scores = {"log10_lr": _SCORE_COLUMNS["log10_lr"]}
-    return (
-        table.is_file() and is_text(table) and sheets.has_header(sheets.read_lines(table), scores)
-    )
+    return sheets.has_header(as_path(path), _SCORE)
 
 
 def read_scores(path: PathLike) -> Scores:
@@ -106,11 +97,10 @@ def read_scores(path: PathLike) -> Scores:
     The optional columns `known_speaker` and `questioned_speaker` let validation resample speakers.
     """
     table = as_path(path)
-    lines = sheets.read_lines(table)
-    if _is_table(table, lines, {"log10_lr": _SCORE_COLUMNS["log10_lr"]}):
-        sheet = sheets.parse_sheet(table, lines, _SCORE_COLUMNS, ("log10_lr", "label"))
+    if _is_table(table, _SCORE):
+        sheet = sheets.read_sheet(table, {**_SCORE, **_LABEL, **_SPEAKERS}, ("log10_lr", "label"))
     else:
-        sheet = _scored_words(sheets.parse_words(table, lines))
+        sheet = _scored_words(sheets.read_words(table))
     labels, written = _labels(sheet.columns["label"]), sheet.columns["log10_lr"]
     scores = np.fromiter(map(sheets.decimal, written), np.float64, len(written))
     usable = ~np.isnan(labels + scores)
@@ -125,14 +115,7 @@ def read_scores(path: PathLike) -> Scores:
     unreadable = sum(bool(written[row].strip()) for row in np.flatnonzero(~usable).tolist())
     if not usable.any() or unreadable > 1 + len(usable) / 20:
         raise InputError(f"{skipped[0]}; {len(skipped)} of {len(usable)} rows are unusable")
-    known, questioned = (
-        _converted(sheet.columns[side], lambda text: name_of(text) or "", object)[usable].astype(
-            str
-        )
-        if side in sheet.columns
-        else None
-        for side in ("known_speaker", "questioned_speaker")
-    )
+    known, questioned = (_speakers(sheet.columns.get(side), usable) for side in _SPEAKERS)
     column = sheet.headings.get("log10_lr", "score")
     return Scores(labels[usable] == 1, scores[usable], column, known, questioned, skipped)
 
@@ -163,17 +146,17 @@ class _Finder:
     def index(self, name: str) -> int:
         path = located(name, self._table.parent)
         speaker = None
-        found = self._by_name.get(name)
-        if not found and self._by_name and not os.path.isfile(path):  # noqa: PTH113
+        matches = self._by_name.get(name)
+        if not matches and self._by_name and not os.path.isfile(path):  # noqa: PTH113
             # Without the suffix too, since VoxCeleb's lists say .wav of files that are .m4a.
             stem = name.removesuffix(PurePosixPath(name).suffix)
             speaker = self._by_speaker.get(name)
-            found = speaker or self._by_ending.get(name) or self._by_ending.get(stem)
-        if found and len(found) == 1:
-            return self.add(replace(found[0], name=name))
+            matches = speaker or self._by_ending.get(name) or self._by_ending.get(stem)
+        if matches and len(matches) == 1:
+            return self.add(replace(matches[0], name=name))
         error = None
-        if found:
-            error = f"{name}: stands for {len(found)} recordings of the corpus, not for one"
+        if matches:
+            error = f"{name}: stands for {len(matches)} recordings of the corpus, not for one"
         elif not name:
             error = f"{self._table}: the row lacks a recording"
         index = self.add(Recording(name, path, error=error))
@@ -188,6 +171,11 @@ def _converted(cells: list[str], convert: Any, dtype: Any) -> NDArray[Any]:
     return np.fromiter(map(values.__getitem__, cells), dtype, len(cells))
 
 
+def _speakers(cells: list[str] | None, usable: NDArray[np.bool_]) -> NDArray[np.str_] | None:
+    names = None if cells is None else _converted(cells, lambda text: name_of(text) or "", object)
+    return None if names is None else names[usable].astype(str)
+
+
 def _labels(cells: list[str]) -> Doubles:
     def truth(text: str) -> float:
         return _TRUTHS.get(text.casefold(), _TRUTHS.get(sheets.decimal(text), math.nan))
@@ -199,15 +187,14 @@ def _mostly_labels(cells: list[str]) -> bool:
     return bool(np.isnan(_labels(cells[:1000])).mean() <= 0.5)
 
 
-def _is_table(path: Path, lines: list[str], columns: sheets.Spellings) -> bool:
-    return path.suffix.lower() == ".csv" or sheets.has_header(lines, columns)
+def _is_table(path: Path, columns: sheets.Spellings) -> bool:
+    return path.suffix.lower() == ".csv" or sheets.has_header(path, columns)
 
 
 def _trial_sheet(path: Path) -> sheets.Sheet:
-    lines = sheets.read_lines(path)
-    if _is_table(path, lines, {"known": (), "questioned": ()}):
-        return sheets.parse_sheet(path, lines, _TRIAL_COLUMNS, ("known", "questioned"))
-    sheet = sheets.parse_words(path, lines)
+    if _is_table(path, _SIDES):
+        return sheets.read_sheet(path, {**_SIDES, **_LABEL}, [*_SIDES])
+    sheet = sheets.read_words(path)
     columns = list(sheet.columns.values())
     if len(columns) == 3 and _mostly_labels(columns[2]):
         names = ["known", "questioned", "label"]

@@ -1,4 +1,4 @@
-"""librosa's windows, mel filters and framing, as settings of the spectral engine."""
+"""librosa's windows and mel filters, as settings of the spectral engine."""
 
 import math
 from typing import Any
@@ -7,45 +7,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from voxtrace import _native, arguments
-from voxtrace.arguments import Doubles, Floats
+from voxtrace.arguments import Doubles
 from voxtrace.compat import _shared
 from voxtrace.dsp import spectra
 from voxtrace.errors import InputError
 
-_PAD_MODES = ("constant", "reflect", "symmetric", "edge", "linear_ramp")
+_DTYPES = (np.float32, np.float64, float, "float32", "float64")
 # Slaney's scale is linear up to 1 kHz, which is 15 mel, and logarithmic above.
 _KNEE_HZ, _KNEE_MEL, _LOG_PER_MEL = 1000.0, 15.0, math.log(6.4) / 27
-
-
-def spectrogram(
-    y: NDArray[Any],
-    sr: float,
-    floor: float | None,
-    /,
-    *,
-    n_fft: int = 2048,
-    hop_length: int | None = 512,
-    win_length: int | None = None,
-    window: Any = "hann",
-    center: bool = True,
-    pad_mode: Any = "constant",
-    power: float = 2.0,
-    **bank: Any,
-) -> Floats:
-    """Return mel bands as (..., bands, frames); with a `floor`, their natural logarithm."""
-    audio, size = arguments.array("y", y), spectra.frame_size(n_fft, "n_fft")
-    length = size if win_length is None else arguments.integer("win_length", win_length, 1, size)
-    hop = arguments.integer("hop_length", length // 4 if hop_length is None else hop_length, 1)
-    padding = size // 2 if arguments.flag("center", center) else 0
-    frames = spectra.whole_frames(audio.shape[-1] + 2 * padding, size, hop)
-    if not frames or not audio.size:
-        raise InputError(f"y has {audio.shape[-1]} samples, too few for n_fft={size}")
-    if arguments.choice("pad_mode", pad_mode, _PAD_MODES) != "constant":
-        audio, padding = np.pad(audio, [(0, 0)] * (audio.ndim - 1) + [(padding,) * 2], pad_mode), 0
-    weights = _window(window(length) if callable(window) else window, length)
-    first = (size - length) // 2 - padding
-    features = _features(sr, weights, hop, size, first, power, floor, **bank)
-    return spectra.extract(features, audio, frames).swapaxes(-1, -2)
 
 
 @spectra.cached
@@ -74,28 +43,13 @@ def filters(
         arguments.choice("norm", norm, ["slaney"])
         weights *= 2 / (edges[2:] - edges[:-2])[:, None]
     elif norm is not None:
-        order = (
-            np.inf
-            if np.isscalar(norm) and norm == np.inf
-            else arguments.number("norm", norm, 0.1, 100)
-        )
+        largest = np.isscalar(norm) and norm == np.inf
+        order = np.inf if largest else arguments.number("norm", norm, 0.1, 100)
         lengths = np.linalg.norm(weights.astype(np.float64), order, axis=1, keepdims=True)
         weights /= np.where(lengths > 0, lengths, 1)
-    return weights.astype(precision(dtype), copy=False)
-
-
-def precision(dtype: Any) -> np.dtype[Any]:
-    """Return the type of the mel filters, which is the least precision of the result."""
-    if not isinstance(dtype, type | str | np.dtype) or dtype not in (
-        np.float32,
-        np.float64,
-        float,
-        "float32",
-        "float64",
-    ):
+    if not isinstance(dtype, type | str | np.dtype) or dtype not in _DTYPES:
         raise InputError(f"dtype must be float32 or float64, not {dtype!r}")
-    found: np.dtype[Any] = np.dtype(dtype)
-    return found
+    return weights.astype(dtype, copy=False)
 
 
 def _slaney_edges(count: int, low: float, high: float) -> Doubles:
@@ -109,7 +63,8 @@ def _slaney_edges(count: int, low: float, high: float) -> Doubles:
 
 
 @spectra.cached
-def _window(window: Any, length: int) -> bytes:
+def window_bytes(window: Any, length: int) -> bytes:
+    """Return a window that is given by name or by its values."""
     if isinstance(window, str) and window == "hann" and length > 1:  # spares the import of SciPy
         window = np.hanning(length + 1)[:-1]
     elif isinstance(window, tuple) or np.isscalar(window):
@@ -123,17 +78,10 @@ def _window(window: Any, length: int) -> bytes:
 
 
 @spectra.cached
-def _features(
-    sr: float,
-    window: bytes,
-    hop: int,
-    size: int,
-    first: int,
-    power: float,
-    floor: float | None,
-    /,
-    **bank: Any,
+def features(
+    sr: float, window: bytes, hop: int, size: int, first: int, power: float, /, **bank: Any
 ) -> spectra.Features:
+    """Return the engine for frames of which the first starts at sample `first`."""
     return spectra.Features(
         np.frombuffer(window, np.float32).copy(),
         hop,
@@ -141,5 +89,4 @@ def _features(
         first=first,
         exponent=arguments.number("power", power, 0.01, 8),
         bank=filters(sr, size, **bank).astype(np.float32, copy=False),
-        floor=floor,
     )

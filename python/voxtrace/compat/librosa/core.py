@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxtrace import arguments
 from voxtrace.compat import _shared
-from voxtrace.compat.librosa import _input
 from voxtrace.dsp import prediction, resampling
 
 
@@ -29,21 +28,18 @@ def resample(
     (2, 69)
     """
     _shared.refuse(kwargs)
-    _input.resampler(res_type)
-    given = _input.audio(y)
-    time = _input.axis(axis, given)
+    arguments.choice("res_type", res_type, _shared.RESAMPLERS)
+    given = _shared.float_audio(y)
+    time = _shared.axis(axis, given)
     audio = arguments.array("y", given.swapaxes(time, -1))
-    old, new = (
-        arguments.real_rate("orig_sr", orig_sr),
-        arguments.real_rate("target_sr", target_sr),
-    )
+    old = arguments.real_rate("orig_sr", orig_sr)
+    new = arguments.real_rate("target_sr", target_sr)
     if old == new:
         return given
     exact = audio.shape[-1] * (new / old)
     nearest = not arguments.flag("fix", fix) and res_type.startswith("soxr")
-    out = resampling.read_at_steps(
-        audio, old / new, int(exact + 0.5) if nearest else math.ceil(exact)
-    )
+    length = int(exact + 0.5) if nearest else math.ceil(exact)
+    out = resampling.read_at_steps(audio, old / new, length)
     if arguments.flag("scale", scale):
         out *= math.sqrt(old / new)
     return out.swapaxes(time, -1).astype(given.dtype, copy=False)
@@ -56,4 +52,4 @@ def lpc(y: ArrayLike, *, order: int, axis: int = -1) -> NDArray[Any]:
     >>> lpc(np.sin(np.arange(1000.0)), order=2).round(2).tolist()
     [1.0, -1.08, 1.0]
     """
-    return prediction.lpc(_input.audio(y), order, axis=axis)
+    return prediction.lpc(_shared.float_audio(y), order, axis=axis)

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxtrace import arguments
 from voxtrace.compat import _shared
-from voxtrace.compat.librosa import _input
 from voxtrace.dsp import spectra, stretching
 from voxtrace.errors import InputError
 
@@ -23,7 +22,7 @@ def time_stretch(y: ArrayLike, *, rate: float, **kwargs: Any) -> NDArray[Any]:
     (12800,)
     """
     _shared.refuse(kwargs)
-    given = _input.audio(y)
+    given = _shared.float_audio(y)
     tempo = arguments.number("rate", rate, stretching.MIN_FACTOR, stretching.MAX_FACTOR)
     out = stretching.change(arguments.array("y", given), _ASSUMED_RATE, 0, tempo, 1, _SIZES_MS)
     return out.astype(given.dtype, copy=False)
@@ -45,12 +44,11 @@ def pitch_shift(
     (16000,)
     """
     _shared.refuse(kwargs)
-    _input.resampler(res_type)
-    given, steps = _input.audio(y), arguments.number("n_steps", n_steps)
+    arguments.choice("res_type", res_type, _shared.RESAMPLERS)
+    given, steps = _shared.float_audio(y), arguments.number("n_steps", n_steps)
     octaves = steps / arguments.integer("bins_per_octave", bins_per_octave, 1)
-    out = stretching.change(
-        arguments.array("y", given), round(arguments.real_rate("sr", sr)), 12 * octaves, 1, 1
-    )
+    sample_rate = round(arguments.real_rate("sr", sr))
+    out = stretching.change(arguments.array("y", given), sample_rate, 12 * octaves, 1, 1)
     if arguments.flag("scale", scale):
         out *= 2 ** (octaves / 2)
     return out.astype(given.dtype, copy=False)
@@ -64,10 +62,8 @@ def preemphasis(
     >>> preemphasis(np.array([1.0, 2.0, 3.0]), coef=0.5, zi=0).tolist()
     [1.0, 1.5, 2.0]
     """
-    audio, weight = (
-        _shared.real_array("y", _input.audio(y)),
-        -arguments.number("coef", coef, -1e6, 1e6),
-    )
+    audio = _shared.real_array("y", _shared.float_audio(y))
+    weight = -arguments.number("coef", coef, -1e6, 1e6)
     if audio.shape[-1] < (2 if zi is None else 1):
         raise InputError(f"y has {audio.shape[-1]} sample(s), too few for pre-emphasis")
     state = 2 * audio[..., :1] - audio[..., 1:2] if zi is None else _shared.real_array("zi", zi)

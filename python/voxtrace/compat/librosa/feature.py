@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from voxtrace import arguments, limits
 from voxtrace.arguments import Doubles
 from voxtrace.compat import _shared
-from voxtrace.compat.librosa import _input, _mel
+from voxtrace.compat.librosa import _mel
 from voxtrace.dsp import spectra
 from voxtrace.errors import InputError
 
 _DB_PER_NEPER, _LEAST_POWER, _TOP_DB = 10 / math.log(10), 1e-10, 80.0
+_PAD_MODES = ("constant", "reflect", "symmetric", "edge", "linear_ramp")
 _PADDING: dict[str, Any] = {"mirror": "reflect", "wrap": "wrap", "constant": "constant"}
 
 
@@ -27,7 +28,7 @@ def melspectrogram(
     win_length: int | None = None,
     window: Any = "hann",
     center: bool = True,
-    pad_mode: str = "constant",
+    pad_mode: Any = "constant",
     power: float = 2.0,
     **kwargs: Any,
 ) -> NDArray[Any]:
@@ -44,21 +45,21 @@ def melspectrogram(
         fits = n_fft is not None and spectra.frame_size(n_fft, "n_fft") // 2 + 1 == bins
         size = spectra.frame_size(n_fft if fits else 2 * (bins - 1), "the FFT size of S")
         return _product(_mel.filters(sr, size, **kwargs), given)
-    audio = _input.audio(y)
-    bands = _mel.spectrogram(
-        audio,
-        sr,
-        None,
-        n_fft=n_fft,
-        hop_length=hop_length,
-        win_length=win_length,
-        window=window,
-        center=center,
-        pad_mode=pad_mode,
-        power=power,
-        **kwargs,
-    )
-    return _typed(bands, audio, kwargs)
+    given = _shared.float_audio(y)
+    audio, size = arguments.array("y", given), spectra.frame_size(n_fft, "n_fft")
+    length = size if win_length is None else arguments.integer("win_length", win_length, 1, size)
+    hop = arguments.integer("hop_length", length // 4 if hop_length is None else hop_length, 1)
+    padding = size // 2 if arguments.flag("center", center) else 0
+    frames = spectra.whole_frames(audio.shape[-1] + 2 * padding, size, hop)
+    if not frames or not audio.size:
+        raise InputError(f"y has {audio.shape[-1]} samples, too few for n_fft={size}")
+    if arguments.choice("pad_mode", pad_mode, _PAD_MODES) != "constant":
+        audio, padding = np.pad(audio, [(0, 0)] * (audio.ndim - 1) + [(padding,) * 2], pad_mode), 0
+    weights = _mel.window_bytes(window(length) if callable(window) else window, length)
+    first = (size - length) // 2 - padding
+    features = _mel.features(sr, weights, hop, size, first, power, **kwargs)
+    bands = spectra.extract(features, audio, frames).swapaxes(-1, -2)
+    return bands.astype(np.promote_types(given.dtype, kwargs.get("dtype", np.float32)), copy=False)
 
 
 def mfcc(
@@ -85,11 +86,13 @@ def mfcc(
         levels = _matrix(S)
         basis = _cosines(n_mfcc, levels.shape[-2], dct_type, norm, lifter)
         return _product(basis.astype(levels.dtype), levels)
-    audio = _input.audio(y)
-    logs = _mel.spectrogram(audio, sr, _LEAST_POWER, norm=mel_norm, **kwargs)
-    np.maximum(logs, logs.max() - _TOP_DB / _DB_PER_NEPER, out=logs)
-    basis = _DB_PER_NEPER * _cosines(n_mfcc, logs.shape[-2], dct_type, norm, lifter)
-    return _typed(_product(basis.astype(np.float32), logs), audio, kwargs)
+    audio = _shared.float_audio(y)
+    single = audio if audio.dtype == np.float32 else arguments.array("y", audio)
+    bands = melspectrogram(y=single, sr=sr, norm=mel_norm, **kwargs)
+    np.maximum(bands, max(_LEAST_POWER, bands.max() / 10 ** (_TOP_DB / 10)), out=bands)
+    basis = _DB_PER_NEPER * _cosines(n_mfcc, bands.shape[-2], dct_type, norm, lifter)
+    cepstra = _product(basis.astype(bands.dtype), np.log(bands, out=bands))
+    return cepstra.astype(np.promote_types(audio.dtype, bands.dtype), copy=False)
 
 
 def delta(
@@ -109,11 +112,10 @@ def delta(
     [1.0, 1.0, 1.0, 1.0, 1.0]
     """
     values = np.atleast_1d(_shared.real_array("data", data))
-    time = _input.axis(axis, values)
+    time = _shared.axis(axis, values)
     fits = _derivatives(width, order, kwargs.pop("polyorder", order), kwargs.pop("delta", 1.0))
-    fill = arguments.number(
-        "cval", kwargs.pop("cval", 0.0), -limits.MAX_AMPLITUDE, limits.MAX_AMPLITUDE
-    )
+    largest = limits.MAX_AMPLITUDE
+    fill = arguments.number("cval", kwargs.pop("cval", 0.0), -largest, largest)
     _shared.refuse(kwargs)
     arguments.choice("mode", mode, ("interp", "nearest", *_PADDING))
     span, half, count = len(fits), len(fits) // 2, values.shape[time]
@@ -132,23 +134,17 @@ def delta(
 
 
 def _matrix(spectrogram: ArrayLike) -> NDArray[Any]:
-    found = arguments.numeric("S", spectrogram)
-    if found.ndim < 2:
-        raise InputError(f"S must have shape (..., bands, frames), not {found.shape}")
+    values = arguments.numeric("S", spectrogram)
+    if values.ndim < 2:
+        raise InputError(f"S must have shape (..., bands, frames), not {values.shape}")
     # librosa's spectrograms keep each frame together, and in that order need no copy.
-    if found.flags.c_contiguous:
-        return _shared.real_array("S", found)
-    return _shared.real_array("S", found.swapaxes(-1, -2)).swapaxes(-1, -2)
+    inner = -1 if values.flags.c_contiguous else -2
+    return _shared.real_array("S", values.swapaxes(-1, inner)).swapaxes(-1, inner)
 
 
 def _product(weights: NDArray[Any], bands: NDArray[Any]) -> NDArray[Any]:
     arguments.within_memory("the features", bands.size / bands.shape[-2] * len(weights))
-    product: NDArray[Any] = weights @ bands
-    return product
-
-
-def _typed(features: NDArray[Any], audio: NDArray[Any], bank: dict[str, Any]) -> NDArray[Any]:
-    return features.astype(np.promote_types(audio.dtype, bank.get("dtype", np.float32)), copy=False)
+    return np.asarray(weights @ bands)
 
 
 @spectra.cached
