@@ -30,8 +30,8 @@ from .errors import RefusalError as RefusalError
 from .errors import VoxtraceError as VoxtraceError
 from .io.audio import Audio as Audio
 from .io.audio import load as load
-from .io.audio import save as save
 from .io.corpus import read_corpus as read_corpus
+from .io.encoding import save as save
 from .io.recording import Recording as Recording
 from .io.trials import read_trials as read_trials
 from .models.mixture_estimator import GaussianMixture as GaussianMixture

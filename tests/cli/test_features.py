@@ -67,5 +67,14 @@ def test_inputs_and_earlier_results_are_kept(tree, cli, tmp_path):
 
 @pytest.mark.parametrize("name", ["out.npy", "out.csv", "out.ark", "out"])
 def test_a_second_export_replaces_the_first(cli, example, tmp_path, name):
-    for _ in range(2):
-        assert cli("features", example("john-1"), "--out", tmp_path / name).exit_code == 0
+    def written():
+        return {p.name: p.read_bytes() for p in tmp_path.rglob("*") if p.is_file()}
+
+    results = []
+    for kind in ("mfcc", "f0"):
+        assert not cli(
+            "features", example("john-1"), "--kind", kind, "-o", tmp_path / name
+        ).exit_code
+        results.append(written())
+    assert results[0].keys() == results[1].keys()
+    assert sum(map(len, results[1].values())) < sum(map(len, results[0].values()))

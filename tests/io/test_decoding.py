@@ -12,8 +12,9 @@ import soundfile
 from scipy import signal
 from scipy.io import wavfile
 
+from recordings import channels
 from voxtrace import InputError, VoxtraceError
-from voxtrace.io.audio import load, load_channels
+from voxtrace.io.audio import load
 
 VIDEO = "ffmpeg -f lavfi -i color=s=32x32:d=6:r=5"
 LOSSLESS = [
@@ -67,7 +68,7 @@ def test_lossless_containers_give_the_same_samples(command, convert, speech):
     path = convert(command)
     path = path.rename(path.with_name("call12:30 é.mp3"))
     np.testing.assert_array_equal(load(path).samples, speech)
-    np.testing.assert_array_equal(load_channels(io.BytesIO(path.read_bytes())).samples, [speech])
+    np.testing.assert_array_equal(channels(io.BytesIO(path.read_bytes()))[0], [speech])
     np.testing.assert_array_equal(load(path, start=1, end=4).samples, speech[16000:64000])
 
 
@@ -209,18 +210,28 @@ def test_public_test_files(shared, program):
     paths = [path for path in (shared / "formats").glob("*/*") if path.suffix != ".txt"]
     assert len(paths) > 30
     for path in paths:
-        found = load_channels(path)
+        samples, sample_rate, _ = channels(path)
         if path.suffix == ".wav" and "ulaw" not in path.name:
             rate, data = wavfile.read(path)
             half = 1 if data.dtype.kind == "f" else 2.0 ** (8 * data.itemsize - 1)
             expected = data / half - (data.dtype.kind == "u")
-            assert found.sample_rate == rate
+            assert sample_rate == rate
         else:
             command = [program("ffmpeg"), "-v", "error", "-i", path, "-f", "f32le", "-"]
             expected = np.frombuffer(subprocess.check_output(command), "<f4")
-        np.testing.assert_allclose(
-            found.samples.T.ravel(), expected.ravel(), 0, 1e-6, True, path.name
-        )
+        np.testing.assert_allclose(samples.T.ravel(), expected.ravel(), 0, 1e-6, True, path.name)
+
+
+@pytest.mark.parametrize("bits", [36, 48, 53, 64])
+def test_wav_deeper_than_libsndfile_reads(bits, tmp_path):
+    steps, width = np.array([0, 1, -1, 12345, -(2**15)]), (bits + 7) // 8
+    data = b"".join(
+        (int(n) << 8 * width - 16).to_bytes(width, "little", signed=True) for n in steps
+    )
+    form = struct.pack("<IHHIIHH", 16, 1, 1, 8000, 8000 * width, width, bits)
+    body = b"WAVEfmt " + form + b"data" + struct.pack("<I", len(data)) + data
+    (path := tmp_path / "deep.wav").write_bytes(b"RIFF" + struct.pack("<I", len(body)) + body)
+    np.testing.assert_array_equal(load(path).samples, steps / 2**15)
 
 
 def test_things_that_are_not_recordings(tmp_path):

@@ -13,9 +13,9 @@ import safetensors.numpy
 import soundfile
 
 import voxtrace as vt
+from recordings import channels
 from voxtrace.cli._output import print_table
 from voxtrace.io.atomic import atomic_path
-from voxtrace.io.audio import load_channels
 from voxtrace.io.corpus import as_audio, as_stream, read_corpus
 from voxtrace.io.modelfile import load_model, opened_model, save_model
 from voxtrace.io.tables import write_columns, write_table
@@ -28,10 +28,10 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits, links
 @pytest.mark.parametrize("encoding", [None, "PCM_24", "FLOAT"])
 def test_lossless_round_trip(suffix, encoding, voices, tmp_path):
     vt.save(path := tmp_path / f"out.{suffix}", voices, 22050, encoding=encoding)
-    found = load_channels(path)
-    np.testing.assert_array_equal(found.samples, voices)
+    samples, *form = channels(path)
+    np.testing.assert_array_equal(samples, voices)
     kept = "PCM_24" if encoding and suffix in ("flac", "sph") else encoding or "PCM_16"
-    assert (found.sample_rate, found.encoding) == (22050, kept)
+    assert form == [22050, kept]
 
 
 @pytest.mark.parametrize("suffix", ["ogg", "opus", "mp3"])
@@ -181,7 +181,7 @@ def test_odd_arguments_give_a_result_or_our_error(wav, tmp_path, monkeypatch):
         lambda x: list(as_stream(wav).blocks(seconds=x)),
         lambda x: read_corpus(wav, require=x),
         lambda x: load_model(x, "test"),
-        *(as_audio, load_channels, read_corpus, read_scores, read_trials),
+        *(as_audio, read_corpus, read_scores, read_trials),
     ]
     refused = 0
     for call in calls:

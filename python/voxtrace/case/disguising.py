@@ -2,10 +2,13 @@
 
 from typing import Any, BinaryIO
 
+from voxtrace import arguments, limits
 from voxtrace.dsp.stretching import disguise
+from voxtrace.errors import InputError
 from voxtrace.io.atomic import check_output
-from voxtrace.io.audio import load_channels, save
+from voxtrace.io.encoding import save
 from voxtrace.io.paths import PathLike
+from voxtrace.io.stream import decoder_for
 
 
 def disguise_file(source: PathLike | BinaryIO, target: PathLike | BinaryIO, **changes: Any) -> None:
@@ -13,6 +16,9 @@ def disguise_file(source: PathLike | BinaryIO, target: PathLike | BinaryIO, **ch
     inputs = [] if hasattr(source, "read") else [source]
     if not hasattr(target, "write"):
         check_output(target, inputs)
-    sound = load_channels(source)
-    changed = disguise(sound.samples, sound.sample_rate, **changes)
-    save(target, changed, sound.sample_rate, encoding=sound.encoding, inputs=inputs)
+    with decoder_for(source) as decoder:
+        samples = arguments.array("it", decoder.read(limits.MAX_VALUES).T)
+        if not samples.size:
+            raise InputError("holds no sound")
+    changed = disguise(samples, decoder.sample_rate, **changes)
+    save(target, changed, decoder.sample_rate, encoding=decoder.encoding, inputs=inputs)

@@ -19,9 +19,10 @@ from voxtrace.dsp.pitch import f0
 from voxtrace.errors import InputError, VoxtraceError, naming
 from voxtrace.io import kaldi_files
 from voxtrace.io.atomic import atomic_path, check_outputs
-from voxtrace.io.corpus import Recording, Source, as_audio
+from voxtrace.io.audio import Audio
 from voxtrace.io.paths import PathLike, as_path
-from voxtrace.io.tables import Column, append_columns, open_table, write_table
+from voxtrace.io.recording import Recording
+from voxtrace.io.tables import append_columns, open_table, write_table
 
 KINDS = ("mfcc", "formants", "f0")
 _FRAME_MS, _HOP_MS = 25.0, 10.0
@@ -47,15 +48,14 @@ class Exported:
     error: str | None = None
 
 
-def extract(source: Source, kind: str = "mfcc", sample_rate: int | None = None) -> Features:
-    """The features of one recording, from `voxtrace.mfcc`, `formants` or `f0` at their defaults.
+def extract(kind: str, sample_rate: int | None, recording: Recording) -> Features:
+    """The features of one recording, from `voxtrace.mfcc`, `formants` or `f0` at their defaults."""
+    audio = recording.load(sample_rate)
+    with naming(recording.name):
+        return _features(kind, audio)
 
-    >>> from voxtrace.io import examples
-    >>> extract(examples.folder() / "john-1.opus", "f0").columns
-    ['f0']
-    """
-    arguments.choice("kind", kind, KINDS)
-    audio = as_audio(source, sample_rate)
+
+def _features(kind: str, audio: Audio) -> Features:
     sound = (audio.samples, audio.sample_rate)
     if kind == "mfcc":
         cepstra = mfcc(*sound, frame_ms=_FRAME_MS, hop_ms=_HOP_MS)
@@ -65,11 +65,11 @@ def extract(source: Source, kind: str = "mfcc", sample_rate: int | None = None) 
     if kind == "f0":
         pitch = f0(*sound)
         return Features(["f0"], pitch.times, pitch.frequencies[:, None].astype(np.float32))
-    found = formants(*sound)
-    numbers = range(1, found.frequencies.shape[1] + 1)
+    tracks = formants(*sound)
+    numbers = range(1, tracks.frequencies.shape[1] + 1)
     columns = [f"{name}{i}" for name in ("f", "bandwidth", "intensity") for i in numbers]
-    values = np.hstack([found.frequencies, found.bandwidths, found.intensities], dtype=np.float32)
-    return Features(columns, found.times, values)
+    values = np.hstack([tracks.frequencies, tracks.bandwidths, tracks.intensities])
+    return Features(columns, tracks.times, values)
 
 
 def export(
@@ -94,7 +94,7 @@ def export(
     report: list[Exported] = []
 
     def extracted() -> Iterator[tuple[Recording, str, Features]]:
-        results = batch.each_or_error(partial(_named, kind, rate), recordings, "Extracting")
+        results = batch.each_or_error(partial(extract, kind, rate), recordings, "Extracting")
         for recording, key, result in zip(recordings, keys, results, strict=True):
             if isinstance(result, VoxtraceError):
                 report.append(Exported(recording.name, key, None, str(result)))
@@ -106,24 +106,21 @@ def export(
 
     if suffix == ".csv":
         with open_table(path, recordings) as table:
-            for index, (recording, _, found) in enumerate(extracted()):
-                columns: dict[str, Column] = {
-                    "path": [recording.name] * len(found.times),
-                    "time": found.times.round(6),
-                }
-                values = dict(zip(found.columns, found.values.T, strict=True))
-                append_columns(table, {**columns, **values}, header=not index)
+            for index, (recording, _, features) in enumerate(extracted()):
+                names, times = [recording.name] * len(features.times), features.times.round(6)
+                values = dict(zip(features.columns, features.values.T, strict=True))
+                append_columns(table, {"path": names, "time": times, **values}, header=not index)
     elif suffix == ".ark":
         with atomic_path(path, recordings) as temporary, temporary.open("wb") as archive:
-            for _, key, found in extracted():
-                kaldi_files.write_matrix(archive, key, found.values)
+            for _, key, features in extracted():
+                kaldi_files.write_matrix(archive, key, features.values)
     else:
         targets = {key: path if suffix == ".npy" else path / f"{key}.npy" for key in keys}
         index_file = [] if suffix == ".npy" else [path / "index.csv"]
         check_outputs([*targets.values(), *index_file], recordings)
-        for _, key, found in extracted():
+        for _, key, features in extracted():
             # Through memory, because NumPy's own writing can miss a full disk.
-            np.save(buffer := io.BytesIO(), found.values)
+            np.save(buffer := io.BytesIO(), features.values)
             with atomic_path(targets[key]) as temporary:
                 temporary.write_bytes(buffer.getbuffer())
         if suffix != ".npy":
@@ -132,12 +129,6 @@ def export(
             ]
             write_table(path / "index.csv", ["path", "features", "frames", "error"], rows)
     return report
-
-
-def _named(kind: str, sample_rate: int | None, recording: Recording) -> Features:
-    audio = recording.load(sample_rate)
-    with naming(recording.name):
-        return extract(audio, kind)
 
 
 def _keys(recordings: Sequence[Recording], *, as_files: bool) -> list[str]:

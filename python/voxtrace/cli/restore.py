@@ -39,7 +39,7 @@ def command(
     """
     from voxtrace.case.analysis import analyze, restore
     from voxtrace.io.atomic import check_output
-    from voxtrace.io.audio import save
+    from voxtrace.io.encoding import save
 
     recording = select_file(source, selection)
     check_output(target, [recording, model])

@@ -19,14 +19,14 @@ def lpc(samples: ArrayLike, order: int, *, method: str = "burg", axis: int = -1)
     >>> lpc(0.5 ** np.arange(50), 1, method="autocorrelation")
     array([ 1. , -0.5])
     """
-    found = arguments.numeric("samples", samples)
-    if found.ndim == 0:
+    values = arguments.numeric("samples", samples)
+    if values.ndim == 0:
         raise InputError("samples must be an array, not one number")
-    axis = arguments.integer("axis", axis, -found.ndim, found.ndim - 1)
+    axis = arguments.integer("axis", axis, -values.ndim, values.ndim - 1)
     order = arguments.integer("order", order, 1, limits.MAX_LPC_ORDER)
     burg = arguments.choice("method", method, ("burg", "autocorrelation")) == "burg"
-    dtype = arguments.float_type(found)
-    signals = arguments.array("samples", found.swapaxes(axis, -1), dtype=dtype)
+    dtype = arguments.float_type(values)
+    signals = arguments.array("samples", values.swapaxes(axis, -1), dtype=dtype)
     rows = signals.reshape(signals.size // max(signals.shape[-1], 1), signals.shape[-1])
     filters = _native.voice.lpc(rows, order, burg).astype(dtype, copy=False)
     return filters.reshape(*signals.shape[:-1], order + 1).swapaxes(axis, -1)

@@ -33,10 +33,9 @@ def cached(build: Callable[P, T]) -> Callable[P, T]:
     @wraps(build)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         try:
-            hash((args, *kwargs.values()))
-        except TypeError:
+            return remembered(*args, **kwargs)
+        except TypeError:  # a setting that cannot be hashed
             return build(*args, **kwargs)
-        return remembered(*args, **kwargs)
 
     return call
 

@@ -38,7 +38,7 @@ def disguise(
     (12800,)
     """
     audio = arguments.samples(samples, multichannel=True)
-    return change(audio, sample_rate, pitch, tempo, rate, (sequence_ms, seek_ms, overlap_ms))
+    return change(audio, sample_rate, pitch, tempo, rate, sequence_ms, seek_ms, overlap_ms)
 
 
 def change(
@@ -47,14 +47,23 @@ def change(
     pitch: float,
     tempo: float,
     rate: float,
-    sizes_ms: tuple[float | None, float | None, float] = (None, None, 8.0),
+    sequence_ms: float | None = None,
+    seek_ms: float | None = None,
+    overlap_ms: float = 8.0,
 ) -> Floats:
     """Like `disguise`, for checked audio with any number of leading axes."""
     per_ms = arguments.rate(sample_rate) / 1000
     shift = 2 ** (arguments.number("pitch", pitch, -MAX_SEMITONES, MAX_SEMITONES) / 12)
     tempo = arguments.number("tempo", tempo, MIN_FACTOR, MAX_FACTOR)
     rate = arguments.number("rate", rate, MIN_FACTOR, MAX_FACTOR)
-    sizes = [max(1, round(ms * per_ms)) for ms in (*_sizes(tempo / shift, *sizes_ms), _EDGE_MS)]
+    speed = (min(max(tempo / shift, 0.5), 2.0) - 0.5) / 1.5  # from 0 at half speed to 1 at double
+    sequence_ms = 90 - 50 * speed if sequence_ms is None else sequence_ms
+    sizes_ms = (
+        arguments.number("sequence_ms", sequence_ms, 1, 1000),
+        arguments.number("seek_ms", 20 - 5 * speed if seek_ms is None else seek_ms, 0, 100),
+        arguments.number("overlap_ms", overlap_ms, 0, 50),
+    )
+    sizes = [max(1, round(ms * per_ms)) for ms in (*sizes_ms, _EDGE_MS)]
     channels, count = math.prod(audio.shape[:-1]), audio.shape[-1]
     stretched, length = max(1, round(count * shift / tempo)), round(count / (tempo * rate))
     arguments.within_memory("the stretched audio", channels * max(stretched, length))
@@ -62,16 +71,3 @@ def change(
     out = np.empty((channels, length), np.float32)
     _native.signal.disguise(audio.reshape(channels, count), sizes, stretched, rate * shift, out)
     return out.reshape(*audio.shape[:-1], length)
-
-
-def _sizes(
-    factor: float, sequence_ms: float | None, seek_ms: float | None, overlap_ms: float
-) -> tuple[float, float, float]:
-    speed = (min(max(factor, 0.5), 2.0) - 0.5) / 1.5
-    return (
-        90 - 50 * speed
-        if sequence_ms is None
-        else arguments.number("sequence_ms", sequence_ms, 1, 1000),
-        20 - 5 * speed if seek_ms is None else arguments.number("seek_ms", seek_ms, 0, 100),
-        arguments.number("overlap_ms", overlap_ms, 0, 50),
-    )

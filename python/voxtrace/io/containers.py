@@ -8,8 +8,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 CUT = "is truncated"
 DAMAGED = "is damaged"
@@ -22,19 +21,7 @@ _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _MOST_CHUNKS = 100_000
 
 
-@dataclass(frozen=True)
-class Pcm:
-    """Where the samples of a little-endian integer WAV lie."""
-
-    sample_rate: int
-    channels: int
-    width: int
-    start: int
-    stop: int
-
-
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """What the headers of a file show."""
 
     plain: bool = False
@@ -44,7 +31,8 @@ class Layout:
     fault: str | None = None
     fault_offset: int | None = None
     """The byte at which the fault lies, if not at the end."""
-    pcm: Pcm | None = None
+    pcm_bits: int = 0
+    """The width of the samples, in an integer WAV whose lengths are all in order."""
 
 
 def inspect(file: BinaryIO) -> Layout:
@@ -86,12 +74,12 @@ def _unknown(length: int) -> bool:
 
 def _wav(file: BinaryIO, head: bytes, size: int) -> Layout:
     order = ">" if head[:4] == b"RIFX" else "<"
-    code = channels = rate = stride = bits = long_length = 0
+    code = bits = long_length = 0
     for name, start, length in _chunks(file, 12, size, order + "4sI"):
         if name == b"ds64":
             (long_length,) = struct.unpack("<8xQ", _at(file, start, 16))
         elif name == b"fmt ":
-            code, channels, rate, stride, bits = struct.unpack(order + "HHI4xHH", file.read(16))
+            code, bits = struct.unpack(order + "H12xH", file.read(16))
             if code == 0xFFFE:
                 (code,) = struct.unpack(order + "8xI", file.read(12))
         elif name == b"data":
@@ -99,22 +87,19 @@ def _wav(file: BinaryIO, head: bytes, size: int) -> Layout:
             break
     else:
         return Layout(plain=code in _PLAIN_WAV_CODES)
+    fault = None
     if stop > size:
         open_ended = not long_length and _unknown(length)
+        fault = None if open_ended else CUT
     else:
         open_ended = _sound_follows(file, stop, size, order, least=512 if length else 1)
-    layout = Layout(plain=code in _PLAIN_WAV_CODES and not open_ended, open_ended=open_ended)
-    if stop > size and not open_ended:
-        layout = replace(layout, fault=CUT)
-    if length and stop < size and _at(file, stop + stop % 2, 4) == b"RIFF":
-        layout = replace(layout, fault="is several files joined end to end")
+        if length and stop < size and _at(file, stop + stop % 2, 4) == b"RIFF":
+            fault = "is several files joined end to end"
     if open_ended and order == ">":  # only FFmpeg reads on, and it misreads big-endian samples
         return Layout(plain=True, fault="has an unfinished header")
-    width = (bits + 7) // 8
-    if (order, code, stride) == ("<", 1, width * channels) and width in (2, 5, 6, 7, 8):
-        stop = size if open_ended else min(stop, size)
-        return replace(layout, pcm=Pcm(rate, channels, width, start, stop))
-    return layout
+    plain = code in _PLAIN_WAV_CODES and not open_ended
+    in_order = code == 1 and stop <= min(size, 8 + int.from_bytes(head[4:8], "little"))
+    return Layout(plain, open_ended, fault, pcm_bits=bits if in_order else 0)
 
 
 def _sound_follows(file: BinaryIO, stop: int, size: int, order: str, least: int) -> bool:
@@ -158,11 +143,11 @@ def _promised(file: BinaryIO, head: bytes, size: int) -> int:
     """The least size that the headers promise, or 0 where they promise none."""
     magic = head[:4]
     if magic == b"FORM":
-        found = _chunks(file, 12, size, ">4sI")
-        return next((at + n for name, at, n in found if name == b"SSND" and not _unknown(n)), 0)
+        chunks = _chunks(file, 12, size, ">4sI")
+        return next((at + n for name, at, n in chunks if name == b"SSND" and not _unknown(n)), 0)
     if magic == b"caff":
-        found = _chunks(file, 8, size, ">4sQ", align=1)
-        return next((at + n for name, at, n in found if name == b"data" and n < 2**63), 0)
+        chunks = _chunks(file, 8, size, ">4sQ", align=1)
+        return next((at + n for name, at, n in chunks if name == b"data" and n < 2**63), 0)
     if magic in (b".snd", b"dns."):
         start, length = struct.unpack_from(">4xII" if magic == b".snd" else "<4xII", head)
         return 0 if _unknown(length) else int(start + length)

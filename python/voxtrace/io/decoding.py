@@ -1,30 +1,48 @@
-"""Chooses a decoder by a file's contents, and reads the formats that need no FFmpeg."""
+"""What every decoder does, and the decoders for the formats that need no FFmpeg."""
 
 import io
 import math
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from typing import Any, BinaryIO, NoReturn
+import wave
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from voxtrace import arguments, limits
+from voxtrace import limits
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
-from voxtrace.io import containers
+from voxtrace.io.containers import DAMAGED, Layout
 
 PLAIN_ENCODINGS = (
     *("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32"),
     *("FLOAT", "DOUBLE", "ULAW", "ALAW"),
 )
+_SKIPPED_AT_ONCE = 2**16
+
+
+class Queue:
+    """Hands out successive blocks of sound in pieces of any length."""
+
+    def __init__(self, blocks: Iterable[Floats]) -> None:
+        self._blocks = iter(blocks)
+        self._rest: list[Floats] = []
+
+    def take(self, count: int) -> Floats:
+        """The next `count` rows, or fewer at the end. There must be at least one block."""
+        parts, held = self._rest, sum(map(len, self._rest))
+        while held < count and (block := next(self._blocks, None)) is not None:
+            parts.append(block)
+            held += len(block)
+        joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        self._rest = [joined[count:]]
+        return joined[:count]
 
 
 class Decoder:
     """A source of float32 frames that only moves forward."""
 
-    sample_rate: int
-    channels: int
     frames: int | None = None
     """The length, where it is known before decoding."""
     encoding: str | None = None
@@ -35,18 +53,28 @@ class Decoder:
     """Why the sound stops short. Only reading that far is an error."""
     position = 0
 
+    def __init__(self, blocks: Iterable[Floats], sample_rate: int, channels: int) -> None:
+        self.sample_rate, self.channels = sample_rate, channels
+        self._read: Callable[[int], Floats] = Queue(blocks).take
+
     def read(self, count: int) -> Floats:
         """Return shape (count, channels), or fewer frames at the end."""
         block = self._read(count)
         self.position += len(block)
         if len(block) < count and self.fault:
-            self._fail()
+            seconds = math.floor(100 * self.position / self.sample_rate) / 100
+            if not seconds:
+                raise InputError(f"{self.fault}, and no sound can be read from it")
+            raise InputError(
+                f"{self.fault}: only the first {seconds} s can be read. To use that part, select "
+                f"it (end={seconds})"
+            )
         self.check_length(self.position)
         return block
 
     def skip_to(self, frame: int) -> None:
         """Move forward to `frame`, or to the end if that comes first."""
-        while self.position < frame and len(self.read(min(frame - self.position, 2**16))):
+        while (left := frame - self.position) > 0 and len(self.read(min(left, _SKIPPED_AT_ONCE))):
             pass
 
     def check_length(self, frames: float) -> None:
@@ -57,53 +85,29 @@ class Decoder:
     def close(self) -> None:
         """Release the library's handle."""
 
-    def _read(self, count: int) -> Floats:
-        raise NotImplementedError
 
-    def _fail(self) -> NoReturn:
-        seconds = math.floor(100 * self.position / self.sample_rate) / 100
-        if not seconds:
-            raise InputError(f"{self.fault}, and no sound can be read from it")
-        raise InputError(
-            f"{self.fault}: only the first {seconds} s can be read. To use that part, select it "
-            f"(end={seconds})"
-        )
-
-
-class ArrayDecoder(Decoder):
-    """Mono samples that are already in memory."""
-
-    def __init__(self, samples: Floats, sample_rate: int) -> None:
-        self._samples, self.frames = samples, len(samples)
-        self.sample_rate, self.channels = sample_rate, 1
-
-    def _read(self, count: int) -> Floats:
-        return self._samples[self.position : self.position + count, None]
-
-
-class _PcmDecoder(Decoder):
-    """16-bit WAV, which NumPy converts faster than libsndfile, and WAV too deep for libsndfile."""
+class _WaveDecoder(Decoder):
+    """Python's `wave` is faster than libsndfile at 16 bits, and alone reads more than 32."""
 
     frames: int
 
-    def __init__(self, file: BinaryIO, place: containers.Pcm) -> None:
-        self._file, self._start, self._width = file, place.start, place.width
-        self.sample_rate, self.channels = place.sample_rate, place.channels
-        self.frames = (place.stop - place.start) // max(place.width * place.channels, 1)
-        self.encoding = "PCM_16" if place.width == 2 else "PCM_32"
+    def __init__(self, sound: wave.Wave_read) -> None:
+        self._sound, self.frames = sound, sound.getnframes()
+        self.sample_rate, self.channels = sound.getframerate(), sound.getnchannels()
+        self.encoding = "PCM_16" if sound.getsampwidth() == 2 else "PCM_32"
 
     def skip_to(self, frame: int) -> None:
         self.position = min(frame, self.frames)
+        self._sound.setpos(self.position)
 
     def _read(self, count: int) -> Floats:
-        values = min(count, self.frames - self.position) * self.channels
-        self._file.seek(self._start + self._width * self.channels * self.position)
-        data = self._file.read(self._width * values)
-        if len(data) < self._width * values:
+        count, width = min(count, self.frames - self.position), self._sound.getsampwidth()
+        data = memoryview(self._sound.readframes(count))
+        if len(data) < count * self.channels * width:
             raise InputError("shrank while it was being read")
-        kept = min(self._width, 4)  # the top bytes of each sample
-        top = memoryview(data)[self._width - kept :]
-        block = np.ndarray(values, f"<i{kept}", top, strides=(self._width,)).astype(np.float32)
+        kept = min(width, 4)  # the top bytes of each sample
+        top = np.ndarray(len(data) // width, f"<i{kept}", data[width - kept :], strides=(width,))
+        block = top.astype(np.float32)
         block *= np.float32(2.0 ** (1 - 8 * kept))
         return block.reshape(-1, self.channels)
 
@@ -129,40 +133,20 @@ class _SndfileDecoder(Decoder):
     def _read(self, count: int) -> Floats:
         block = np.empty((min(count, self.frames - self.position), self.channels), np.float32)
         try:
-            found = len(self._sound.read(out=block))
+            decoded = len(self._sound.read(out=block))
         except RuntimeError:
-            found = 0
-        if found < len(block):
-            self.fault = f"{containers.DAMAGED} or truncated"
-        return block[:found]
+            decoded = 0
+        if decoded < len(block):
+            self.fault = f"{DAMAGED} or truncated"
+        return block[:decoded]
 
 
-@contextmanager
-def decoder_for(file: BinaryIO, channel: int | None = None) -> Iterator[Decoder]:
-    """The one rule: libsndfile for plain PCM, G.711 and FLAC, and FFmpeg for everything else.
-
-    `channel` chooses the track in a file that has several.
-    """
-    try:
-        layout = containers.inspect(file)
-        decoder = _PcmDecoder(file, layout.pcm) if layout.pcm else _sndfile(file, layout)
-        if decoder is None:
-            from voxtrace.io.ffmpeg import FfmpegDecoder
-
-            decoder = FfmpegDecoder(file, layout, channel)
-        with closing(decoder):
-            decoder.fault = decoder.fault or layout.fault
-            arguments.rate(decoder.sample_rate, "the sample rate")
-            arguments.integer("the number of channels", decoder.channels, 1, limits.MAX_CHANNELS)
-            decoder.check_length(decoder.frames or 0)
-            yield decoder
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror or error}") from None
-
-
-def _sndfile(file: BinaryIO, layout: containers.Layout) -> Decoder | None:
-    if not layout.plain:
-        return None
+def plain_decoder(file: BinaryIO, layout: Layout) -> Decoder | None:
+    """The decoder for PCM, G.711 and FLAC, or None if the file holds something else."""
+    if layout.pcm_bits == 16 or layout.pcm_bits > 32:
+        file.seek(0)
+        with suppress(wave.Error, EOFError, RuntimeError):
+            return _WaveDecoder(wave.Wave_read(file))
     import soundfile
 
     # A descriptor keeps Python callbacks, which would swallow Ctrl-C, out of libsndfile. It gets
@@ -173,13 +157,10 @@ def _sndfile(file: BinaryIO, layout: containers.Layout) -> Decoder | None:
         file.seek(0, 2)  # empties Python's buffer, which a moved descriptor would put out of step
         source = os.dup(file.fileno())
         os.lseek(source, 0, os.SEEK_SET)
-    with ExitStack() as cleanup:
-        try:
-            sound = cleanup.enter_context(soundfile.SoundFile(source))
-        except soundfile.SoundFileError:
-            return None
+    with suppress(soundfile.SoundFileError):
+        decoder = _SndfileDecoder(soundfile.SoundFile(source))
         # A length of nothing, or of 2**63, is that of a file that was written to a pipe.
-        if sound.subtype not in PLAIN_ENCODINGS or not (layout.fault or 0 < sound.frames < 2**62):
-            return None
-        cleanup.pop_all()
-    return _SndfileDecoder(sound)
+        if decoder.encoding in PLAIN_ENCODINGS and (layout.fault or 0 < decoder.frames < 2**62):
+            return decoder
+        decoder.close()
+    return None

@@ -4,16 +4,18 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import soundfile
+from numpy.typing import ArrayLike
 
 from voxtrace import arguments
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError, OutputError
 from voxtrace.io.atomic import atomic_path
 from voxtrace.io.decoding import PLAIN_ENCODINGS
+from voxtrace.io.paths import PathLike, as_path
 
 _FORMATS = {
     **{"": "WAV", ".wav": "WAV", ".flac": "FLAC", ".aiff": "AIFF", ".aif": "AIFF", ".au": "AU"},
@@ -25,10 +27,34 @@ _BITS = {"PCM_S8": 8, "PCM_U8": 8, "PCM_16": 16, "PCM_24": 24}
 _FRAMES_AT_ONCE = 2**16
 
 
-def write_file(
-    path: Path, frames: Floats, sample_rate: int, encoding: str | None, inputs: Iterable[Any] = ()
+def save(
+    path: PathLike | BinaryIO,
+    samples: ArrayLike,
+    sample_rate: int,
+    *,
+    encoding: str | None = None,
+    inputs: Iterable[Any] = (),
 ) -> None:
-    """Write frames of shape (samples, channels) atomically."""
+    """Write shape (samples,) or (channels, samples) atomically, in the format of the suffix.
+
+    That is wav, flac, aiff, au, caf, w64, sph, ogg, opus or mp3; a binary stream gets WAV.
+    `encoding`, such as "PCM_24", "FLOAT" or "ULAW", is kept if the format has it; the default is
+    16-bit. Only floats are not clipped at full scale. `path` may not be one of `inputs`.
+
+    >>> import io
+    >>> buffer = io.BytesIO()
+    >>> save(buffer, np.zeros((2, 800)), 8000, encoding="PCM_24")
+    >>> soundfile.info(io.BytesIO(buffer.getvalue())).subtype
+    'PCM_24'
+    """
+    if hasattr(path, "write"):  # through a file, since a pipe cannot seek back to the header
+        with TemporaryDirectory() as folder:
+            save(whole := Path(folder, "stream.wav"), samples, sample_rate, encoding=encoding)
+            with whole.open("rb") as file:
+                shutil.copyfileobj(file, cast(BinaryIO, path))
+        return
+    frames = np.atleast_2d(arguments.samples(samples, multichannel=True)).T
+    sample_rate, path = arguments.rate(sample_rate), as_path(path)
     suffix = path.suffix.lower()
     if suffix not in _FORMATS:
         raise InputError(f"{path}: voxtrace writes only {', '.join(filter(None, _FORMATS))}")
@@ -55,14 +81,6 @@ def write_file(
             reason = getattr(error, "error_string", "the encoder stopped early")
             raise OutputError(f"{path}: cannot be written: {reason}") from None
         _check_room(temporary)
-
-
-def write_stream(stream: BinaryIO, frames: Floats, sample_rate: int, encoding: str | None) -> None:
-    """Write a WAV with its true length in the header, though a pipe cannot seek back to it."""
-    with TemporaryDirectory() as folder:
-        write_file(whole := Path(folder, "stream.wav"), frames, sample_rate, encoding)
-        with whole.open("rb") as file:
-            shutil.copyfileobj(file, stream)
 
 
 def _quantized(frames: Floats, subtype: str) -> Any:

@@ -41,15 +41,13 @@ _MP3_KILOBITS = (
 # Timestamps wander by a frame or so. A longer step is a pause in the recording.
 _LEAST_GAP_SECONDS = 0.05
 _BATCH = 2**15
+_BROADCASTS = ("mp3", "mpeg", "mpegts")  # which may start in the middle of a frame
+_TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
 # Zeros where frames should be. The MP3 decoder passes over them, and the time they stood for.
 _ERASED = re.compile(rb"\0{24,}\xff")
 
 Piece = av.AudioFrame | float
 """Decoded sound, or so many seconds of silence."""
-
-
-class _DamageError(Exception):
-    """Damage that FFmpeg does not report."""
 
 
 class FfmpegDecoder(Decoder):
@@ -66,16 +64,6 @@ class FfmpegDecoder(Decoder):
         except (av.FFmpegError, OSError, ValueError):
             unknown = "is not a recording in a format that voxtrace reads, or its header is damaged"
             raise InputError(layout.fault or unknown) from None
-        try:
-            self._begin(channel)
-        except BaseException:
-            self.close()
-            raise
-
-    def close(self) -> None:
-        self._container.close()
-
-    def _begin(self, channel: int | None) -> None:
         track = self._track(channel)
         codec = track.codec_context.name
         self.encoding = _ENCODINGS.get(codec.removesuffix("le").removesuffix("be"))
@@ -88,9 +76,11 @@ class FfmpegDecoder(Decoder):
             lead += first
         else:
             raise InputError(self.fault or self._layout.fault or "holds no sound")
-        self.sample_rate, self.channels = first.sample_rate, first.layout.nb_channels
-        self._blocks = self._converted(chain([lead, first], pieces), first.layout)
-        self._rest: Floats = np.empty((0, self.channels), np.float32)
+        blocks = self._converted(chain([lead, first], pieces), first.layout)
+        super().__init__(blocks, first.sample_rate, first.layout.nb_channels)
+
+    def close(self) -> None:
+        self._container.close()
 
     def _track(self, channel: int | None) -> av.AudioStream:
         tracks: list[av.AudioStream] = [t for t in self._container.streams.audio if t.codec_context]
@@ -106,15 +96,6 @@ class FfmpegDecoder(Decoder):
         self.first_channel = starts[index]
         return tracks[index]
 
-    def _read(self, count: int) -> Floats:
-        parts, held = [self._rest], len(self._rest)
-        while held < count and (block := next(self._blocks, None)) is not None:
-            parts.append(block)
-            held += len(block)
-        joined = np.concatenate(parts) if len(parts) > 1 else parts[0]
-        self._rest = joined[count:]
-        return joined[:count]
-
     def _decoded(self, track: av.AudioStream) -> Iterator[Piece]:
         """Decode up to the end or the first fault."""
         codec, name = track.codec_context, track.codec_context.codec.canonical_name
@@ -127,26 +108,22 @@ class FfmpegDecoder(Decoder):
                     return
                 last = packet if packet.size else last
                 if bare_mp3 and number and _ERASED.match(bytes(packet)):
-                    raise _DamageError
+                    self.fault = f"{DAMAGED} or truncated"
+                    return
                 if name in _AMR_BYTES and packet.size:
                     yield from _amr(codec, packet, _AMR_BYTES[name])
                     continue
                 try:
                     yield from codec.decode(packet)
                 except av.InvalidDataError:
-                    if number or self._container.format.name not in ("mp3", "mpeg", "mpegts"):
-                        self._check_harmless(packet, bare_mp3)  # a broadcast may start mid-frame
-        except (av.FFmpegError, _DamageError, IndexError):
+                    mid_frame = not number and self._container.format.name in _BROADCASTS
+                    tag = bare_mp3 and bytes(packet).startswith(_TAGS)  # between joined files
+                    if not mid_frame and not tag and any(bytes(packet)):  # zeros are padding
+                        raise
+        except (av.FFmpegError, IndexError):
             self.fault = self._layout.fault or f"{DAMAGED} or truncated"
         if bare_mp3 and last and _ends_mid_frame(bytes(last), codec.sample_rate):
             self.fault = self.fault or CUT
-
-    def _check_harmless(self, packet: Any, bare_mp3: bool) -> None:
-        """Tags between joined MP3 files and padding after the sound are not damage."""
-        data = bytes(packet)
-        tag = bare_mp3 and data.startswith((b"ID3", b"TAG", b"APETAGEX", b"LYRICS"))
-        if not tag and data.strip(b"\0"):
-            raise _DamageError
 
     def _timed(self, track: av.AudioStream) -> Iterator[Piece]:
         """Add the silences that only the timestamps show."""
@@ -193,9 +170,9 @@ class FfmpegDecoder(Decoder):
                 for done in range(0, silent, _BATCH):
                     yield np.zeros((min(_BATCH, silent - done), self.channels), np.float32)
                 continue
-            if (found := (piece.format.name, piece.layout.name, piece.sample_rate)) != form:
+            if (new_form := (piece.format.name, piece.layout.name, piece.sample_rate)) != form:
                 yield from drained(finish=True)
-                queue, form = av.AudioFifo(), found
+                queue, form = av.AudioFifo(), new_form
                 resampler = av.AudioResampler("flt", layout, self.sample_rate)
             piece.pts = None
             queue.write(piece)

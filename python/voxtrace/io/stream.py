@@ -1,17 +1,21 @@
 """Reads a recording block by block: select, mix and resample, in memory that does not grow."""
 
+import io
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import BinaryIO
 
 import numpy as np
 
 from voxtrace import arguments, limits
 from voxtrace.arguments import Floats
-from voxtrace.errors import InputError, RefusalError, naming
-from voxtrace.io import mixing
-from voxtrace.io.decoding import ArrayDecoder, Decoder, decoder_for
-from voxtrace.io.paths import PathLike, as_path, open_input
+from voxtrace.dsp.resampling import resample
+from voxtrace.errors import InputError, naming
+from voxtrace.io import containers, mixing
+from voxtrace.io.decoding import Decoder, Queue, plain_decoder
+from voxtrace.io.paths import PathLike, open_input
 from voxtrace.io.selection import Range
 
 _BLOCK_VALUES = 2**17
@@ -48,43 +52,29 @@ class Stream:
     def blocks(self, sample_rate: int | None = None, seconds: float = 60.0) -> Iterator[Floats]:
         """Yield blocks of `seconds` each, the last one shorter. Joined, they equal `read()`."""
         seconds = arguments.number("seconds", seconds, 0.001, limits.MAX_SECONDS)
-        with self._opened(sample_rate) as (decoder, rate):
+        with self._decoder() as decoder:
+            self.sample_rate, self.channels = decoder.sample_rate, decoder.channels
+            rate = self.sample_rate if sample_rate is None else arguments.rate(sample_rate)
             clipping = _Clipping()
-            mono = self._mixed(map(clipping.measured, self._selected(decoder)))
-            size = max(1, round(seconds * rate))
-            yield from _regrouped(_resampled(mono, self.sample_rate, rate), size)
+            queue = Queue(self._mono(map(clipping.measured, self._selected(decoder)), rate))
+            while len(block := queue.take(max(1, round(seconds * rate)))):
+                yield block
             self.clipped = clipping.share()
 
     def read(self, sample_rate: int | None = None) -> Floats:
         """Return all of it, in little more memory than the result takes."""
-        with self._opened(sample_rate) as (decoder, rate):
-            length = (decoder.frames or 0) / self.sample_rate
-            seconds = sum(max(0, min(end or length, length) - start) for start, end in self._ranges)
-            mono = self._mixed(self._selected(decoder))
-            return joined(_resampled(mono, self.sample_rate, rate), round(seconds * rate))
-
-    @contextmanager
-    def _opened(self, sample_rate: int | None) -> Iterator[tuple[Decoder, int]]:
-        rate = None if sample_rate is None else arguments.rate(sample_rate)
         with self._decoder() as decoder:
             self.sample_rate, self.channels = decoder.sample_rate, decoder.channels
-            if self._channel and self._channel >= decoder.first_channel + self.channels:
-                raise InputError(
-                    f"has no channel {self._channel}: it has {self.channels}, counted from 0"
-                )
-            yield decoder, rate or self.sample_rate
+            rate = self.sample_rate if sample_rate is None else arguments.rate(sample_rate)
+            length = (decoder.frames or 0) / self.sample_rate
+            seconds = sum(max(0, min(end or length, length) - start) for start, end in self._ranges)
+            return joined(self._mono(self._selected(decoder), rate), round(seconds * rate))
 
-    @contextmanager
-    def _decoder(self) -> Iterator[Decoder]:
-        if isinstance(self._source, tuple):
-            yield ArrayDecoder(*self._source)
-            return
-        with (
-            open_input(self._source) as file,
-            naming(as_path(self._source)),
-            decoder_for(file, self._channel) as decoder,
-        ):
-            yield decoder
+    def _decoder(self) -> AbstractContextManager[Decoder]:
+        if not isinstance(self._source, tuple):
+            return decoder_for(self._source, self._channel)
+        samples, sample_rate = self._source
+        return closing(Decoder([samples[:, None]], sample_rate, 1))
 
     def _selected(self, decoder: Decoder) -> Iterator[Floats]:
         """Blocks of shape (channels, samples), of one size whatever the container."""
@@ -113,17 +103,43 @@ class Stream:
     def _frame(self) -> int:
         return math.ceil(mixing.FRAME_SECONDS * self.sample_rate)
 
-    def _mixed(self, blocks: Iterable[Floats]) -> Iterator[Floats]:
-        mixer, levels = mixing.Mixer(self.channels), []
-        for block in blocks:
-            if len(block) > 1 and self._one_speaker:
-                levels.append(mixing.frame_levels(block, self._frame()))
-            yield mixer.mix(block) if len(block) > 1 else block[0]
-        if levels and mixing.hold_different_speakers(np.concatenate(levels, axis=1)):
-            raise RefusalError(
-                f"its {self.channels} channels seem to hold different speakers; choose one with "
-                f"--channel (0 to {self.channels - 1})"
-            )
+    def _mono(self, blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
+        if self.channels > 1 and self._channel is None:
+            mono = mixing.mixed(blocks, self._frame(), self._one_speaker)
+        else:
+            mono = (block[0] for block in blocks)
+        return mono if rate == self.sample_rate else _resampled(mono, self.sample_rate, rate)
+
+
+@contextmanager
+def decoder_for(source: PathLike | BinaryIO, channel: int | None = None) -> Iterator[Decoder]:
+    """The one rule: libsndfile for plain PCM, G.711 and FLAC, and FFmpeg for everything else.
+
+    `source` may be a binary stream. `channel` chooses the track in a file that has several.
+    """
+    if isinstance(source, str | os.PathLike):
+        file, name = open_input(source), source
+    else:
+        file, name = io.BytesIO(source.read()), getattr(source, "name", "<stream>")
+    with file, naming(name):
+        try:
+            layout = containers.inspect(file)
+            decoder = plain_decoder(file, layout) if layout.plain else None
+            if decoder is None:
+                from voxtrace.io.ffmpeg import FfmpegDecoder
+
+                decoder = FfmpegDecoder(file, layout, channel)
+            with closing(decoder):
+                decoder.fault = decoder.fault or layout.fault
+                arguments.rate(decoder.sample_rate, "the sample rate")
+                count = decoder.channels
+                arguments.integer("the number of channels", count, 1, limits.MAX_CHANNELS)
+                if channel and channel >= decoder.first_channel + count:
+                    raise InputError(f"has no channel {channel}: it has {count}, counted from 0")
+                decoder.check_length(decoder.frames or 0)
+                yield decoder
+        except OSError as error:
+            raise InputError(f"cannot be read: {error.strerror or error}") from None
 
 
 class _Clipping:
@@ -173,26 +189,8 @@ def joined(blocks: Iterable[Floats], expected: int = 0) -> Floats:
     return whole
 
 
-def _regrouped(blocks: Iterable[Floats], size: int) -> Iterator[Floats]:
-    parts, held = [], 0
-    for block in blocks:
-        parts.append(block)
-        held += len(block)
-        if held >= size:
-            whole = np.concatenate(parts)
-            yield from (whole[at : at + size] for at in range(0, held - size + 1, size))
-            parts, held = [whole[held - held % size :]], held % size
-    if held:
-        yield np.concatenate(parts)
-
-
 def _resampled(blocks: Iterable[Floats], from_rate: int, to_rate: int) -> Iterator[Floats]:
     """Resample overlapping stretches, cut where the two sample grids meet."""
-    if from_rate == to_rate:
-        yield from blocks
-        return
-    from voxtrace.dsp.resampling import resample
-
     # Two periods, so that a length of so many samples and a half rounds as it does in one piece.
     down, up = (2 * rate // math.gcd(from_rate, to_rate) for rate in (from_rate, to_rate))
     margin = math.ceil(512 / min(down, up))  # in periods of the two grids; wider than the filter

@@ -24,7 +24,7 @@ def time_stretch(y: ArrayLike, *, rate: float, **kwargs: Any) -> NDArray[Any]:
     _shared.refuse(kwargs)
     given = _shared.float_audio(y)
     tempo = arguments.number("rate", rate, stretching.MIN_FACTOR, stretching.MAX_FACTOR)
-    out = stretching.change(arguments.array("y", given), _ASSUMED_RATE, 0, tempo, 1, _SIZES_MS)
+    out = stretching.change(arguments.array("y", given), _ASSUMED_RATE, 0, tempo, 1, *_SIZES_MS)
     return out.astype(given.dtype, copy=False)
 
 
