@@ -20,6 +20,7 @@ def address():
     options["scheduler_kwargs"] = {"allowed_failures": 1, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         yield cluster.scheduler_address
+        cluster.wait_for_workers(2)  # Dask cannot close a worker that it is restarting
 
 
 def test_the_command_writes_the_same_model_from_another_folder(address, cli, tmp_path, monkeypatch):

@@ -41,7 +41,7 @@ def public(module_name: str) -> dict[str, Any]:
 
 def commands(parent: click.Context | None = None) -> Iterator[click.Context]:
     """A context for every command and group, parents first."""
-    context = parent or click.Context(main, info_name="voxtrace", terminal_width=100)
+    context = parent or click.Context(main, None, "voxtrace", terminal_width=100, show_default=True)
     yield context
     if isinstance(group := context.command, click.Group):
         for name in group.list_commands(context):

@@ -78,13 +78,13 @@ def within_memory(what: str, values: float) -> None:
 def numeric(name: str, values: ArrayLike) -> NDArray[Any]:
     """Return `values` as an array of real numbers, in the type and layout that it has."""
     try:
-        found = np.asarray(values)
+        checked = np.asarray(values)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
-    if found.dtype.kind not in "fiub":
-        raise InputError(f"{name} must be an array of real numbers, not of {found.dtype}")
-    within_memory(name, found.size)
-    return found
+    if checked.dtype.kind not in "fiub":
+        raise InputError(f"{name} must be an array of real numbers, not of {checked.dtype}")
+    within_memory(name, checked.size)
+    return checked
 
 
 def float_type(values: NDArray[Any]) -> type[np.floating[Any]]:
@@ -96,15 +96,15 @@ def array(
     name: str, values: ArrayLike, ndim: int | None = None, dtype: DTypeLike = np.float32
 ) -> NDArray[Any]:
     """Return `values` as a finite, aligned array of `dtype` in C order, copying only if needed."""
-    found = numeric(name, values)
-    if ndim is not None and found.ndim != ndim:
-        raise InputError(f"{name} must have {ndim} dimension(s), not shape {found.shape}")
-    if not (found.dtype == dtype and found.flags.c_contiguous and found.flags.aligned):
+    checked = numeric(name, values)
+    if ndim is not None and checked.ndim != ndim:
+        raise InputError(f"{name} must have {ndim} dimension(s), not shape {checked.shape}")
+    if not (checked.dtype == dtype and checked.flags.c_contiguous and checked.flags.aligned):
         with np.errstate(over="ignore"):
-            found = np.array(found, dtype, order="C")
-    if not _native.bounded(found.reshape(-1), limits.MAX_AMPLITUDE):
+            checked = np.array(checked, dtype, order="C")
+    if not _native.bounded(checked.reshape(-1), limits.MAX_AMPLITUDE):
         raise InputError(f"{name} holds NaN, infinity or a value past {limits.MAX_AMPLITUDE:g}")
-    return found
+    return checked
 
 
 def samples(values: ArrayLike, *, multichannel: bool = False) -> Floats:
@@ -112,21 +112,21 @@ def samples(values: ArrayLike, *, multichannel: bool = False) -> Floats:
 
     The shape is (samples,) or, where `multichannel` allows it, (channels, samples).
     """
-    found = numeric("samples", values)
-    if found.ndim == 2 and multichannel:
-        if not 0 < len(found) <= limits.MAX_CHANNELS or len(found) > found.shape[1] > 0:
+    checked = numeric("samples", values)
+    if checked.ndim == 2 and multichannel:
+        if not 0 < len(checked) <= limits.MAX_CHANNELS or len(checked) > checked.shape[1] > 0:
             raise InputError(
-                f"samples has shape {found.shape}; the order is (channels, samples), with at most "
-                f"{limits.MAX_CHANNELS} channels. Transpose it if it is (samples, channels)"
+                f"samples has shape {checked.shape}; the order is (channels, samples), with at "
+                f"most {limits.MAX_CHANNELS} channels. Transpose it if it is (samples, channels)"
             )
-    elif found.ndim != 1:
-        raise InputError(f"samples must be mono, of shape (samples,), not {found.shape}")
-    if found.dtype.kind != "f":
-        if found.dtype.name not in ("int8", "uint8", "int16", "int32"):
-            raise InputError(f"samples must be floats or 8, 16 or 32-bit PCM, not {found.dtype}")
-        half = 2.0 ** (8 * found.itemsize - 1)
-        found = found.astype(np.float32) * np.float32(1 / half) - (found.dtype.kind == "u")
-    return array("samples", found)
+    elif checked.ndim != 1:
+        raise InputError(f"samples must be mono, of shape (samples,), not {checked.shape}")
+    if checked.dtype.kind != "f":
+        if checked.dtype.name not in ("int8", "uint8", "int16", "int32"):
+            raise InputError(f"samples must be floats or 8, 16 or 32-bit PCM, not {checked.dtype}")
+        half = 2.0 ** (8 * checked.itemsize - 1)
+        checked = checked.astype(np.float32) * np.float32(1 / half) - (checked.dtype.kind == "u")
+    return array("samples", checked)
 
 
 def number_speakers(speakers: ArrayLike, count: int) -> tuple[NDArray[Any], NDArray[np.intp]]:

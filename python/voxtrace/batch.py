@@ -1,10 +1,10 @@
-"""Runs one function over many items: on local threads, or through joblib on a Dask cluster."""
+"""Runs one function over many items: on local threads, a Dask cluster or a joblib backend."""
 
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from voxtrace import _native
 from voxtrace.errors import VoxtraceError
@@ -13,9 +13,13 @@ from voxtrace.progress import track
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Quick items are grouped into tasks this long, and each thread may run this many tasks ahead.
-_TASK_SECONDS = 0.004
-_AHEAD = 8
+cluster_map: ContextVar[Callable[..., Iterator[Any]] | None] = ContextVar("map", default=None)
+"""The `map` of the cluster that `on_cluster` chose."""
+
+# A task of several items spreads the cost of waking a thread, which equals that of a short MFCC.
+_MAX_TASK_ITEMS = 16
+_TASKS_AHEAD = 4
+"""For each worker: enough to keep it busy, and few enough that results do not fill the memory."""
 
 
 def each(
@@ -23,45 +27,59 @@ def each(
 ) -> Iterator[R]:
     """Yield `work(item)` for every item, in order.
 
-    It runs on our threads, or on the backend that `joblib.parallel_config` or `on_cluster` chose,
-    for which `work` must pickle. `local` keeps it in this process whatever the backend.
+    It runs on our threads, or where `on_cluster` or `joblib.parallel_config` chose, for which
+    `work` must pickle. `local` keeps it in this process whatever was chosen.
     """
     if len(items) <= 2:  # not worth the import of joblib
         yield from map(work, items)
         return
+    run = _on_threads if local else cluster_map.get() or _on_joblib_backend
+    yield from track(run(work, items), label, len(items))
+
+
+def in_order(
+    submit: Callable[[Callable[[], list[R]]], Callable[[], list[R]]],
+    work: Callable[[T], R],
+    items: Sequence[T],
+    workers: int,
+) -> Iterator[R]:
+    """Map `work` over `items`. `submit` starts a task, and returns a function that waits for it."""
+    # Each worker gets many tasks, so that none is left working alone for long at the end.
+    size = max(1, min(_MAX_TASK_ITEMS, len(items) // (16 * workers)))
+    pending: deque[Callable[[], list[R]]] = deque()
+    for start in range(0, len(items), size):
+        pending.append(submit(partial(_task, work, items[start : start + size])))
+        if len(pending) == _TASKS_AHEAD * workers:
+            yield from pending.popleft()()
+    while pending:
+        yield from pending.popleft()()
+
+
+def _task(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    return [work(item) for item in items]
+
+
+def _on_threads(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    # Unlike an executor's, this pool's threads do not keep the process alive after Ctrl-C.
+    from multiprocessing.pool import ThreadPool
+
+    if (threads := _native.threads()) == 1:
+        yield from map(work, items)
+        return
+    with ThreadPool(threads, _native.work_alone if len(items) >= threads else None) as pool:
+        yield from in_order(lambda task: pool.apply_async(task).get, work, items, threads)
+
+
+def _on_joblib_backend(work: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     from joblib.parallel import Parallel, delayed, get_active_backend
 
-    hints = {"prefer": "threads", "require": "sharedmem" if local else None}
-    backend, jobs = get_active_backend(**hints)
-    if getattr(backend, "uses_threads", False):
-        threads = _native.threads()
-        results = _on_threads(work, items, threads) if threads > 1 else map(work, items)
-    else:
-        run = Parallel(n_jobs=jobs or -1, return_as="generator", **hints)
-        # As an argument, a large item would be scattered by Dask, and lost with its worker.
-        results = run(delayed(partial(work, item))() for item in items)
-    yield from track(results, label, len(items))
-
-
-def _on_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> Iterator[R]:
-    """joblib's threads poll every 10 ms and take items singly, which is slower than one thread."""
-    from multiprocessing.pool import AsyncResult, ThreadPool
-
-    def timed(indices: range) -> tuple[list[R], float]:
-        start = time.perf_counter()
-        return [work(items[i]) for i in indices], time.perf_counter() - start
-
-    left, size = range(len(items)), 1
-    pending: deque[AsyncResult[tuple[list[R], float]]] = deque()
-    with ThreadPool(threads, _native.work_alone if len(items) >= threads else None) as pool:
-        while left or pending:
-            while left and len(pending) < _AHEAD * threads:
-                size = max(1, min(size, len(left) // (2 * threads)))
-                pending.append(pool.apply_async(timed, [left[:size]]))
-                left = left[size:]
-            results, seconds = pending.popleft().get()
-            size = min(2 * size, int(_TASK_SECONDS * len(results) / max(seconds, 1e-6)))
-            yield from results
+    backend, jobs = get_active_backend(prefer="threads")
+    if getattr(backend, "uses_threads", False):  # joblib's own poll every 10 ms
+        yield from _on_threads(work, items)
+        return
+    run = Parallel(n_jobs=jobs or -1, return_as="generator")
+    # As an argument, a large item would be scattered by Dask, and lost with its worker.
+    yield from run(delayed(partial(work, item))() for item in items)
 
 
 def each_or_error(

@@ -2,14 +2,14 @@
 
 import io
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from joblib import ParallelBackendBase, parallel_config
-
+from voxtrace import batch
 from voxtrace.errors import InputError, VoxtraceError
 
 try:
@@ -36,35 +36,24 @@ def on_cluster(address: str) -> Iterator[None]:
             client.wait_for_workers(1, timeout=_WAIT_SECONDS)
         except TimeoutError:
             raise InputError(f"{address}: no worker joined in {_WAIT_SECONDS} s") from None
-        with parallel_config(backend=_Backend(client)):
-            yield
-
-
-class _Backend(ParallelBackendBase):  # type: ignore[misc]
-    """joblib's own Dask backend waits for ever on a task that keeps killing its workers."""
-
-    supports_retrieve_callback = True
-
-    def __init__(self, client: Any) -> None:
-        super().__init__(nesting_level=0)
-        self.client = client
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        # With one job, joblib would do the work here.
-        return max(2, int(sum(self.client.nthreads().values())))
-
-    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Any:
-        task = io.BytesIO()
-        _Pickler(task).dump(func)
-        future = self.client.submit(_run, task.getvalue(), pure=False)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, future: Any) -> Any:
+        token = batch.cluster_map.set(partial(_map, client))
         try:
-            return future.result()
-        except (distributed.KilledWorker, CancelledError) as error:
-            raise VoxtraceError(f"the cluster lost a task: {error}") from None
+            yield
+        finally:
+            batch.cluster_map.reset(token)
+
+
+def _map(client: Any, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+    """Dask is called directly: joblib's backend waits for ever on a task that kills its workers."""
+
+    def submit(task: Callable[[], Any]) -> Any:
+        _Pickler(pickled := io.BytesIO()).dump(task)
+        return client.submit(_run, pickled.getvalue(), pure=False).result
+
+    try:
+        yield from batch.in_order(submit, work, items, max(1, sum(client.nthreads().values())))
+    except (distributed.KilledWorker, CancelledError) as error:
+        raise VoxtraceError(f"the cluster lost a task: {error}") from None
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

@@ -183,3 +183,11 @@ def test_a_plot_spells_out_what_its_font_lacks(cli, folder):
     shutil.copy("john-1.opus", "通é.opus")
     assert cli("analyze", "通é.opus", "--plot", "a.svg").exit_code == 0
     assert r"\u901aé.opus" in (folder / "a.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "words", ["train comparison manifest.csv -o", "reproduce xing2010 manifest.csv --csv"]
+)
+def test_a_given_ubm_is_an_input(cli, folder, words):
+    (folder / "ubm").write_text("a model")
+    assert "would replace the input" in cli(*words.split(), "ubm", "--ubm", "ubm").stderr

@@ -1,4 +1,4 @@
-"""DET, Tippett and ECE figures. `plots.figures` saves them, or turns them into SVG text."""
+"""DET, Tippett and ECE figures. `figures` saves them, or turns them into SVG text."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle

@@ -1,4 +1,4 @@
-"""The command line. Each command parses, calls one task and prints."""
+"""The command line. Each command parses, calls one function and prints."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from voxtrace import _native, progress
-from voxtrace.cli._group import PackageGroup
+from voxtrace.cli import analyze, compare, demo, disguise, features, reproduce, train, validate
 from voxtrace.cli._output import printable
 from voxtrace.errors import VoxtraceError
 
@@ -19,7 +19,7 @@ def _bar(steps: Iterable[Any], label: str, total: int) -> Iterator[Any]:
     yield from track(steps, label, total, console=Console(stderr=True), transient=True)
 
 
-class _Main(PackageGroup):
+class _Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if sys.stderr.isatty():
             ctx.with_resource(progress.shown_by(_bar))
@@ -31,7 +31,23 @@ class _Main(PackageGroup):
             raise click.ClickException("out of memory") from None
 
 
-@click.group("voxtrace", cls=_Main, package=__name__)
+_COMMANDS = [
+    analyze.analyze,
+    analyze.restore,
+    compare.compare,
+    compare.score,
+    compare.search,
+    disguise.disguise,
+    disguise.soundstretch,
+    features.features,
+    validate.validate,
+    demo.demo,
+    reproduce.reproduce,
+    train.train,
+]
+
+
+@click.group("voxtrace", cls=_Main, commands=_COMMANDS, context_settings={"show_default": True})
 @click.version_option(_native.VERSION, prog_name="voxtrace")
 def main() -> None:
     """Forensic voice analysis: detect a disguise, see through it, and compare speakers.

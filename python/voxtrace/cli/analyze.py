@@ -1,4 +1,4 @@
-"""`voxtrace analyze`."""
+"""`voxtrace analyze` and `restore`: what was done to one voice."""
 
 import json
 from pathlib import Path
@@ -6,24 +6,30 @@ from typing import Any
 
 import click
 
-from voxtrace.cli._cluster import scheduler_option
-from voxtrace.cli._findings import print_analysis, print_errors
-from voxtrace.cli._selection import select, selection_options
+import voxtrace as vt
+from voxtrace.cli import _options as options
+from voxtrace.cli._output import (
+    exit_if_failed,
+    print_analysis,
+    printable,
+)
+from voxtrace.cli._selection import select, select_file, selection_options
 from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.io.atomic import check_output, check_outputs
 
 
-@click.command("analyze")
-@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
-@click.option("--csv", type=Path, help="Write a row for each recording, in order.")
+@click.command
+@options.inputs
+@options.csv("Write a row for each recording, in order.")
 @click.option("--json", "as_json", is_flag=True, help="Print the rows as a JSON list.")
 @click.option(
     "--plot", type=Path, help="Draw one recording's tracks and evidence: PNG, SVG or PDF."
 )
-@click.option("--model", type=Path, help="A model from `train voice`, for the shipped one.")
+@options.voice_model
 @selection_options()
-@scheduler_option
-def command(
-    inputs: tuple[str, ...],
+@options.scheduler
+def analyze(
+    inputs: tuple[Path, ...],
     csv: Path | None,
     as_json: bool,
     plot: Path | None,
@@ -41,37 +47,70 @@ def command(
       voxtrace analyze calls/ --csv findings.csv
     """
     from voxtrace.case.analysis import COLUMNS, analyze_all
-    from voxtrace.io.atomic import check_outputs
-    from voxtrace.io.corpus import read_corpus
     from voxtrace.io.tables import write_table
 
-    recordings = select(read_corpus(*inputs), selection)
+    recordings = select(vt.read_corpus(*inputs), selection)
     sources = [*recordings, model]
-    check_outputs(filter(None, (csv, plot)), sources)
+    check_outputs([csv, plot], sources)
     if plot and len(recordings) > 1:
         raise InputError(f"--plot draws one recording, not {len(recordings)}")
     rows: list[dict[str, Any]] = []
     findings, errors = [], []
-    for recording, found in zip(recordings, analyze_all(recordings, model=model), strict=True):
-        if isinstance(found, VoxtraceError):
-            rows.append({"path": recording.name, **dict.fromkeys(COLUMNS), "error": str(found)})
-            errors.append(found)
+    for recording, analysis in zip(recordings, analyze_all(recordings, model=model), strict=True):
+        if isinstance(analysis, VoxtraceError):
+            rows.append({"path": recording.name, **dict.fromkeys(COLUMNS), "error": str(analysis)})
+            errors.append(analysis)
             continue
-        rows.append({"path": recording.name, **found.row(), "error": None})
+        rows.append({"path": recording.name, **analysis.row(), "error": None})
         if not (csv or as_json):
-            findings.append((recording.name, found.in_words()))
+            findings.append((recording.name, analysis.in_words()))
         if plot:
             from voxtrace.case.analysis_plot import analysis_figure
             from voxtrace.case.figures import save_figure
 
-            save_figure(plot, analysis_figure(recording, found, recording.name), sources)
+            save_figure(plot, analysis_figure(recording, analysis, recording.name), sources)
     # Only now, since lines printed under a progress bar would be mixed with it.
     for name, words in findings:
         print_analysis(name, words)
-    print_errors("Error", errors)
     if csv:
         write_table(csv, ["path", *COLUMNS, "error"], rows, sources)
     if as_json:
         click.echo(json.dumps(rows, indent=2))
-    if errors:
-        raise SystemExit(1)
+    exit_if_failed(errors)
+
+
+@click.command
+@click.argument("source", metavar="IN", type=Path)
+@click.argument("target", metavar="OUT", type=Path)
+@click.option("--semitones", type=float, help="Undo this shift, and estimate none.")
+@click.option(
+    "--method",
+    type=click.Choice(["pitch", "rate"]),
+    default="pitch",
+    help="Take rate if the recording also sounds too fast or too slow.",
+)
+@options.voice_model
+@selection_options()
+def restore(
+    source: Path,
+    target: Path,
+    semitones: float | None,
+    method: str,
+    model: Path | None,
+    **selection: Any,
+) -> None:
+    """Undo the estimated shift, for listening. Compare the original, never the result.
+
+    \b
+    Example:
+      voxtrace restore call.wav restored.wav
+    """
+    recording = select_file(source, selection)
+    check_output(target, [recording, model])
+    if semitones is None:
+        analysis = vt.analyze(recording, model=model)
+        print_analysis(source, analysis.in_words())
+        semitones = analysis.semitones
+    restored = vt.restore(recording, semitones, method=method)
+    vt.save(target, restored.samples, restored.sample_rate, inputs=[recording, model])
+    click.echo(f"Wrote {printable(target)}, with {semitones:+.1f} semitones undone")

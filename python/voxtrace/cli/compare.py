@@ -1,4 +1,4 @@
-"""`voxtrace compare`."""
+"""`voxtrace compare`, `score` and `search`: likelihood ratios for one pair or many."""
 
 import json
 import shlex
@@ -7,21 +7,30 @@ from typing import Any
 
 import click
 
-from voxtrace.cli._findings import print_analysis, print_comparison
+import voxtrace as vt
+from voxtrace.cli import _options as options
+from voxtrace.cli._output import (
+    exit_if_failed,
+    print_analysis,
+    print_comparison,
+    print_errors,
+    print_table,
+)
 from voxtrace.cli._selection import require_one_file, select, select_file, selection_options
 from voxtrace.errors import InputError
+from voxtrace.io.atomic import check_outputs
 
 
-@click.command("compare")
+@click.command
 @click.argument("known", nargs=-1, required=True, type=Path)
 @click.argument("questioned", type=Path)
 @click.option("--report", type=Path, help="Write a self-contained HTML report.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
-@click.option("--model", type=Path, help="A model from `validate` or `train comparison`.")
+@options.comparison_model
 @selection_options()
 @selection_options("known")
 @selection_options("questioned")
-def command(
+def compare(
     known: tuple[Path, ...],
     questioned: Path,
     report: Path | None,
@@ -40,33 +49,103 @@ def command(
       voxtrace compare a.wav b.wav call.wav --questioned-channel 1 --questioned-end 40
       voxtrace compare a.wav call.wav --known-textgrid a.TextGrid --known-tier suspect
     """
-    from voxtrace.case.comparison import compare
-    from voxtrace.io.atomic import check_outputs
-    from voxtrace.io.corpus import read_corpus
-
-    theirs = select(read_corpus(*known), selection, "known")
-    other = select_file(questioned, selection, "questioned")
-    if other.textgrid and other.textgrid == selection["textgrid"]:
-        sharing = [x for x in (*theirs, other) if x.textgrid == other.textgrid]
-        require_one_file(other.textgrid, sharing, "use --known-textgrid or --questioned-textgrid")
-    check_outputs(filter(None, [report]), [*theirs, other, model])
+    known_side = select(vt.read_corpus(*known), selection, "known")
+    selected = select_file(questioned, selection, "questioned")
+    if selected.textgrid and selected.textgrid == selection["textgrid"]:
+        sharing = [x for x in (*known_side, selected) if x.textgrid == selected.textgrid]
+        require_one_file(
+            selected.textgrid, sharing, "use --known-textgrid or --questioned-textgrid"
+        )
+    check_outputs([report], [*known_side, selected, model])
     if report and report.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f"{report}: a report is HTML; name it .html, and print it from a browser")
-    found = compare(theirs, other, model=model)
+    comparison = vt.compare(known_side, selected, model=model)
     if report:
         from voxtrace.case.report import write_report
 
-        options = {"report": report, "model": model, **selection}
-        flags = [f"--{k.replace('_', '-')}={v}" for k, v in options.items() if v is not None]
+        given = options.given({"report": report, "model": model, **selection})
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
         paths = [str(path) for path in (*known, questioned)]
         guard = ["--"] * any(path.startswith("-") for path in paths)
         write_report(
-            report, found, command=shlex.join(["voxtrace", "compare", *flags, *guard, *paths])
+            report, comparison, command=shlex.join(["voxtrace", "compare", *flags, *guard, *paths])
         )
     if as_json:
-        click.echo(json.dumps(found.summary(), indent=2))
+        click.echo(json.dumps(comparison.summary(), indent=2))
         return
-    for recording, analysis in zip(theirs, found.known, strict=True):
+    for recording, analysis in zip(known_side, comparison.known, strict=True):
         print_analysis(f"Known: {recording.name}", analysis.in_words())
-    print_analysis(f"Questioned: {other.name}", found.questioned.in_words())
-    print_comparison(found)
+    print_analysis(f"Questioned: {selected.name}", comparison.questioned.in_words())
+    print_comparison(comparison)
+
+
+@click.command
+@click.argument("trials", type=Path)
+@options.csv("Write known, questioned, log10_lr and error, in order.")
+@click.option("--corpus", type=Path, help="Look up the list's names in this manifest or folder.")
+@options.comparison_model
+@options.scheduler
+def score(trials: Path, csv: Path | None, corpus: Path | None, model: Path | None) -> None:
+    """Compare the pairs of a trial list, analysing each recording once.
+
+    TRIALS has the columns known and questioned, or is a Kaldi or VoxCeleb list. Labels are passed
+    on, so `validate` can read the result. A trial that fails gets its reason, and the exit
+    status is then 1.
+
+    \b
+    Examples:
+      voxtrace score trials.csv --csv scores.csv
+      voxtrace score trials --corpus data/test --csv scores.csv
+    """
+    listed = vt.read_trials(trials, corpus)
+    inputs = [trials, model, *listed.recordings]
+    check_outputs([csv], inputs)
+    scores = vt.score(listed, model=model)
+    if csv:
+        labels = {} if listed.labels is None else {"label": listed.labels.astype("float32")}
+        listed.write(csv, {"log10_lr": scores.log10_lr, **labels, "error": scores.errors}, inputs)
+    else:
+        sides = ([listed.recordings[i].name for i in x] for x in (listed.known, listed.questioned))
+        print_table(
+            None, ["known", "questioned", "log10_lr"], zip(*sides, scores.log10_lr, strict=True)
+        )
+    print_errors("Left out", scores.left_out)
+    exit_if_failed(dict.fromkeys(filter(None, scores.errors.tolist())))
+
+
+@click.command
+@click.argument("known", type=Path)
+@click.argument("questioned", type=Path)
+@options.csv("Write the whole ranking.")
+@click.option("--top", type=click.IntRange(1), default=20, help="Rows to print.")
+@options.comparison_model
+@selection_options()
+@options.scheduler
+def search(
+    known: Path, questioned: Path, csv: Path | None, top: int, model: Path | None, **selection: Any
+) -> None:
+    """Rank known speakers against one questioned recording.
+
+    KNOWN is a folder with a subfolder or a recording for each speaker, or a manifest. The options
+    that select a part apply to QUESTIONED. Among many strangers one may score high, so a search
+    gives leads and not evidence.
+
+    \b
+    Example:
+      voxtrace search suspects/ call.wav --channel 1
+    """
+    from voxtrace.case.lists import Match
+    from voxtrace.io.tables import write_table
+
+    if questioned.is_dir() or questioned.suffix.lower() == ".csv":
+        raise InputError(f"{questioned}: is not one recording; the order is KNOWN QUESTIONED")
+    recordings, selected = vt.read_corpus(known), select_file(questioned, selection)
+    inputs = [*recordings, selected, model]
+    check_outputs([csv], inputs)
+    matches = vt.search(selected, recordings, model=model)
+    print_table(None, Match._fields[:3], [match[:3] for match in matches[:top]])
+    if len(matches) > top:
+        click.echo(f"and {len(matches) - top} more; see --top and --csv", err=True)
+    if csv:
+        write_table(csv, Match._fields, matches, inputs)
+    exit_if_failed([match.error for match in matches if match.error])

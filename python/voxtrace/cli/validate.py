@@ -6,20 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from voxtrace.cli._cluster import scheduler_option
-from voxtrace.cli._findings import print_errors
-from voxtrace.cli._output import print_table, printable
+import voxtrace as vt
+from voxtrace.cli import _options as options
+from voxtrace.cli._output import print_errors, print_table, printable
 from voxtrace.errors import InputError, naming
+from voxtrace.io.atomic import check_outputs
 
 if TYPE_CHECKING:
-    from voxtrace.case.validating import Degradation, Validation
+    from voxtrace.case.validating import Validation
 
 _STEPS = "Some of pitch, rate, tempo, room and phone, in order, with commas between."
 _FIGURES = ("metrics.csv", "det.png", "tippett.png", "ece.png")
 _MODEL = "model.safetensors"
 
 
-@click.command("validate", context_settings={"show_default": True})
+@click.command
 @click.argument("source", metavar="INPUT", type=Path)
 @click.option("--out", "-o", type=Path, default="validation", help="The folder for the results.")
 @click.option("--scores", is_flag=True, help="INPUT holds scores. Needed only without a header.")
@@ -32,9 +33,9 @@ _MODEL = "model.safetensors"
     "--semitones", type=float, help="The size of a disguise.", show_default="2 to 8, up or down"
 )
 @click.option("--population", help="Who the speakers are, in words, for reports.")
-@click.option("--seed", default=0, help="For the degradations and the intervals.")
-@scheduler_option
-def command(source: Path, out: Path, scores: bool, seed: int, **options: Any) -> None:
+@options.seed("For the degradations and the intervals.")
+@options.scheduler
+def validate(source: Path, out: Path, scores: bool, seed: int, **settings: Any) -> None:
     """Measure error rates on your own speakers, and recalibrate the model to them.
 
     INPUT is a manifest with path, speaker, session and sex, a folder of SPEAKER/SESSION/ folders,
@@ -48,37 +49,36 @@ def command(source: Path, out: Path, scores: bool, seed: int, **options: Any) ->
     """
     from voxtrace.case.figures import save_figure
     from voxtrace.case.performance_plots import det_figure, ece_figure, tippett_figure
-    from voxtrace.io.atomic import check_outputs
-    from voxtrace.io.corpus import as_recording, read_corpus
+    from voxtrace.io.corpus import as_recording
     from voxtrace.io.tables import write_table
     from voxtrace.io.trials import holds_scores, read_scores
-    from voxtrace.validation import summarize
 
-    inputs: list[Any] = [source, options["model"]]
+    inputs: list[Any] = [source, settings["model"]]
     outputs = [out / name for name in _FIGURES]
     if scores or holds_scores(source):
-        if given := [name for name, value in options.items() if value is not None]:
+        if given := list(options.given(settings)):
             raise InputError(f"--{given[0].replace('_', '-')} needs recordings, not scores")
         check_outputs(outputs, inputs)
         table = read_scores(source)
         print_errors("Left out", table.skipped)
         same, ratios = table.labels, table.scores / (math.log(10) if table.column == "llr" else 1)
+        speakers = table.known_speakers, table.questioned_speakers
         with naming(source):
-            summary = summarize(same, ratios, table.known_speakers, table.questioned_speakers, seed)
+            summary = vt.validation.summarize(same, ratios, *speakers, seed)
         if table.column == "score":
             click.echo("Cllr and the Tippett and ECE plots take the scores as log10 ratios.")
     else:
-        if source.is_file() and read_corpus(source) == [as_recording(source)]:
+        if source.is_file() and vt.read_corpus(source) == [as_recording(source)]:
             raise InputError(
                 f"{source}: is not a manifest or a table of scores; "
                 "for scores with no header, add --scores"
             )
-        recordings = read_corpus(source, require=("speaker",))
+        recordings = vt.read_corpus(source, require=("speaker",))
         inputs += recordings
         check_outputs([*outputs, out / _MODEL], inputs)
-        found = _validated(source, recordings, seed, options)
-        same, ratios, summary = found.same, found.log10_lr, found.summary
-        found.recalibrated.save(out / _MODEL, inputs)
+        validation = _validated(source, recordings, seed, settings)
+        same, ratios, summary = validation.same, validation.log10_lr, validation.summary
+        validation.recalibrated.save(out / _MODEL, inputs)
     title = f"{summary.same_trials} same-speaker trials, {summary.different_trials} others"
     columns = ["measure", "value", "low", "high"]
     print_table(title, ["measure", "value", "95% from", "to"], summary.rows())
@@ -92,43 +92,40 @@ def command(source: Path, out: Path, scores: bool, seed: int, **options: Any) ->
 
 
 def _validated(
-    source: Path, recordings: list[Any], seed: int, options: dict[str, Any]
+    source: Path, recordings: list[Any], seed: int, settings: dict[str, Any]
 ) -> "Validation":
-    from voxtrace.case.validating import validate
     from voxtrace.speaker.comparison_model import comparison_model
 
-    comparison_model(options["model"])
-    known, questioned = (_degradation(options, side) for side in ("known", "questioned"))
+    comparison_model(settings["model"])
+    known, questioned = (_degradation(settings, side) for side in ("known", "questioned"))
     steps = {step for side in (known, questioned) if side for step in side.steps}
-    if options["semitones"] is not None and steps <= {"room", "phone"}:
+    if settings["semitones"] is not None and steps <= {"room", "phone"}:
         raise InputError("--semitones needs pitch, rate or tempo in --known-as or --questioned-as")
-    population = options["population"] or f"the speakers of {source.name}"
+    population = settings["population"] or f"the speakers of {source.name}"
     with naming(source):
-        found = validate(
+        validation = vt.validate(
             recordings,
-            model=options["model"],
+            model=settings["model"],
             known=known,
             questioned=questioned,
             population=population,
             seed=seed,
         )
-    print_errors("Left out", found.left_out)
+    print_errors("Left out", validation.left_out)
     if not all(recording.session for recording in recordings):
         click.echo(
             "Files with no session each count as one. If some share one, the figures flatter."
         )
-    low, high = found.recalibrated.calibration.bounds
+    low, high = validation.recalibrated.calibration.bounds
     click.echo(
         f"Recalibrated to these speakers, the model supports log10 LR {low:+.1f} to {high:+.1f}."
     )
-    return found
+    return validation
 
 
-def _degradation(options: dict[str, Any], side: str) -> "Degradation | None":
-    from voxtrace.case.validating import Degradation
-
-    steps, seconds = options[f"{side}_as"], options[f"{side}_seconds"]
+def _degradation(settings: dict[str, Any], side: str) -> "vt.Degradation | None":
+    steps, seconds = settings[f"{side}_as"], settings[f"{side}_seconds"]
     if steps is None and seconds is None:
         return None
     names = [step.strip() for step in (steps or "").split(",") if step.strip()]
-    return Degradation(names, seconds, options["semitones"])
+    return vt.Degradation(names, seconds, settings["semitones"])

@@ -22,21 +22,21 @@ def check_output(path: PathLike, inputs: Iterable[Any] = ()) -> Path:
     return as_path(path)
 
 
-def check_outputs(paths: Iterable[PathLike], inputs: Iterable[Any] = ()) -> None:
-    """Like `check_output` for many outputs, looking at each file once."""
-    targets = list(map(as_path, paths))
+def check_outputs(paths: Iterable[PathLike | None], inputs: Iterable[Any] = ()) -> None:
+    """Like `check_output` for many outputs, looking at each file once. None is passed over."""
+    targets = [as_path(path) for path in paths if path is not None]
     for path in (path for path, count in Counter(targets).items() if count > 1):
         raise InputError(f"{path}: is named for two outputs")
-    for folder in filter(os.path.isfile, {x for path in targets for x in path.parents}):
+    for folder in filter(os.path.isfile, {parent for path in targets for parent in path.parents}):
         raise OutputError(f"{folder}: is a file, so nothing can be written inside it")
-    existing = {found: path for path in targets if (found := _identity(path))}
+    existing = {identity: path for path in targets if (identity := _identity(path))}
     for path in filter(Path.is_dir, existing.values()):
         raise InputError(f"{path}: is a folder; give the name of a file")
     given = [inputs] if isinstance(inputs, str | os.PathLike) else inputs if existing else []
     for source in {file for item in given for file in getattr(item, "files", [item])}:
-        if (found := _identity(source)) in existing:
+        if (identity := _identity(source)) in existing:
             raise InputError(
-                f"{existing[found]}: would replace the input {source}; choose another name"
+                f"{existing[identity]}: would replace the input {source}; choose another name"
             )
 
 

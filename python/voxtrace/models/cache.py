@@ -1,6 +1,7 @@
 """Features on disk, one file for each recording, so that training can stream them."""
 
 import hashlib
+import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -64,8 +65,8 @@ def cached_features(
     """Store `extract(recording)`, which gives (frames, dimensions), for each of `recordings`.
 
     Without a `folder` they last as long as the block. In a folder they stay, and are reused while
-    the recording, the bytes of every file that it names, `extract` with its settings, and the
-    release of voxtrace are the same. Both `extract` and the recordings must pickle.
+    the recording, the bytes of every file that it names, the source and settings of `extract`,
+    and the release of voxtrace are the same. Both `extract` and the recordings must pickle.
     """
     if folder is None:
         from tempfile import TemporaryDirectory
@@ -76,11 +77,8 @@ def cached_features(
         return
     home = _claim(folder)
     paths = [home / f"{key}.npy" for key in _keys(extract, recordings)]
-    # A function pickles by name, so only its output shows that its code has changed.
-    probe = next(
-        ((r, e) for r, p in zip(recordings, paths, strict=True) if (e := _stored(p))), None
-    )
-    if probe and not _repeats(extract, *probe):
+    # No key shows a change in a global that `extract` reads, or in a function that it calls.
+    if not _repeats(extract, recordings, paths):
         for path in [*home.glob("*.safetensors"), *reversed(paths)]:
             path.unlink(missing_ok=True)
     yield _fill(home, partial(_store, extract, lasting=True), recordings, paths)
@@ -117,13 +115,20 @@ def _keys(extract: Extract, recordings: Sequence[Any]) -> list[str]:
     files = list({path for paths in named for path in paths})
     digests = dict(zip(files, batch.each(_digest, files, "Checking files"), strict=True))
     try:
-        method = joblib.hash((_native.VERSION, extract), "sha1")
+        method = joblib.hash((_native.VERSION, extract, _source(extract)), "sha1")
         return [
             joblib.hash((method, recording, [digests[path] for path in paths]), "sha1")
             for recording, paths in zip(recordings, named, strict=True)
         ]
     except Exception as error:  # pickle passes on whatever an object raises
         raise InputError(f"a cache needs a function and recordings that pickle: {error}") from None
+
+
+def _source(extract: Extract) -> str | None:
+    """The text of a function, since it pickles by its name alone."""
+    with suppress(OSError, TypeError):
+        return inspect.getsource(extract.func if isinstance(extract, partial) else extract)
+    return None
 
 
 def _files(item: object) -> Iterator[Path]:
@@ -151,13 +156,17 @@ def _stored(path: Path) -> Entry | None:
     return None
 
 
-def _repeats(extract: Extract, recording: Any, entry: Entry) -> bool:
-    with suppress(VoxtraceError):
-        fresh, stored = arguments.array("features", extract(recording), 2), entry.read()
-        # Processors with other vector instructions round differently.
-        tolerance = 1e-4 * np.abs(stored).max(initial=0)
-        return fresh.shape == stored.shape and np.allclose(fresh, stored, 0, tolerance)
-    return False
+def _repeats(extract: Extract, recordings: Sequence[Any], paths: list[Path]) -> bool:
+    """Whether the first recording that is cached still gives the same features."""
+    for recording, entry in zip(recordings, map(_stored, paths), strict=True):
+        if entry:
+            with suppress(VoxtraceError):
+                fresh, stored = arguments.array("features", extract(recording), 2), entry.read()
+                # Processors with other vector instructions round differently.
+                tolerance = 1e-4 * np.abs(stored).max(initial=0)
+                return fresh.shape == stored.shape and np.allclose(fresh, stored, 0, tolerance)
+            return False
+    return True
 
 
 def _fill(

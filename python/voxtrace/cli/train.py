@@ -1,0 +1,181 @@
+"""`voxtrace train`."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+import voxtrace as vt
+from voxtrace.cli import _options as options
+from voxtrace.cli._output import exit_if_failed, print_errors, printable
+from voxtrace.errors import InputError
+from voxtrace.io.atomic import check_output
+
+
+@click.group
+def train() -> None:
+    """Train a model on your own recordings."""
+
+
+@train.command
+@options.inputs
+@options.model_output
+@click.option(
+    "--effort",
+    type=float,
+    help="Scales the clips drawn and the training steps.",
+    show_default="1 from 400 speakers up, less with fewer",
+)
+@options.seed("For the disguises and the first weights.")
+@options.scheduler
+def voice(inputs: tuple[Path, ...], output: Path, effort: float | None, seed: int) -> None:
+    """Train the model of sex and shift that `analyze` uses.
+
+    INPUT lists undisguised speech in the columns path, speaker and sex; the command makes its own
+    disguises and channels. A good model needs hundreds of speakers, and then some minutes.
+
+    \b
+    Example:
+      voxtrace train voice corpus.csv -o voice.safetensors
+    """
+    from voxtrace.speech.screening import usable
+    from voxtrace.voice.voice_training import train_voice_model
+
+    listed = vt.read_corpus(*inputs, require=("speaker", "sex"))
+    check_output(output, listed)
+    recordings, left_out = usable(listed, ("speaker", "sex"))
+    print_errors("Left out", left_out)
+    sexes, speakers = [r.sex == "F" for r in recordings], [str(r.speaker) for r in recordings]
+    model = train_voice_model(recordings, sexes, speakers, effort=effort, seed=seed)
+    model.save(output, listed)
+    click.echo(f"Wrote {printable(output)}, from {len(model.speakers)} speakers")
+    if left_out:
+        raise SystemExit(1)
+
+
+@train.command
+@options.inputs
+@options.model_output
+@click.option("--population", help="Who the speakers are, in words, for reports.")
+@click.option("--voice", type=Path, help="A model from `train voice`, to guide the shift search.")
+@click.option("--components", "n_components", default=128, help="Size of each background model.")
+@options.ubm
+@options.seed("For the disguises, the channels and the k-means start.")
+@options.scheduler
+def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
+    """Train the model that `compare`, `score` and `search` use.
+
+    INPUT lists undisguised speech in the columns path, speaker, session and sex. Some speakers with
+    several sessions are held out to calibrate on. If a column corpus names other collections than
+    theirs, the model learns to doubt such speech. With under a few hundred speakers, recalibrating
+    the shipped model with `voxtrace validate` will serve better.
+
+    \b
+    Example:
+      voxtrace train comparison corpus.csv -o own.safetensors --population "adults from Leeds"
+    """
+    from voxtrace.speaker.comparison_training import train_comparison_model
+    from voxtrace.speech.screening import usable
+
+    listed = vt.read_corpus(*inputs, require=("speaker",))
+    check_output(output, sources := [*listed, settings["voice"], settings["ubm"]])
+    recordings, left_out = usable(listed, ("speaker",))
+    print_errors("Left out", left_out)
+    settings["population"] = settings["population"] or f"the speakers of {inputs[0].name}"
+    model = train_comparison_model(recordings, **options.given(settings))
+    model.save(output, sources)
+    low, high = model.calibration.bounds
+    click.echo(
+        f"Wrote {printable(output)}. Calibrated on {model.reference.speakers} speakers, it "
+        f"supports log10 LR {low:+.1f} to {high:+.1f}."
+    )
+    if left_out:
+        raise SystemExit(1)
+
+
+def _background_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add what `train ubm` and `train verifier` share."""
+    for option in [
+        options.scheduler,
+        click.option(
+            "--cache",
+            type=Path,
+            help="Keep features and progress in this folder.",
+            show_default="MODEL.cache, removed once the model is written",
+        ),
+        options.seed("For the k-means start.", "random_state"),
+        options.iterations,
+        click.option(
+            "--components",
+            "n_components",
+            type=int,
+            help="Size of the background model.",
+            show_default="256; xing2010: 1024",
+        ),
+        click.option(
+            "--preset",
+            type=click.Choice(["default", "xing2010"]),
+            default="default",
+            help="The features, and the defaults that suit them.",
+        ),
+        options.model_output,
+        options.inputs,
+    ]:
+        command = option(command)
+    return command
+
+
+@train.command
+@_background_options
+def ubm(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
+    """Train a universal background model on files, folders or manifests.
+
+    Features stream from disk. After an interruption, the same command goes on where it stopped.
+    Use the model with `voxtrace train verifier --ubm` or `voxtrace.Supervectors.load`.
+
+    \b
+    Example:
+      voxtrace train ubm corpus.csv -o ubm.safetensors --components 512
+    """
+    _fit(vt.Supervectors(**settings), vt.read_corpus(*inputs), output, inputs)
+
+
+@train.command
+@_background_options
+@click.option(
+    "--kernel",
+    type=click.Choice(["nap", "kl", "linear", "poly", "rbf", "gmm"]),
+    default="nap",
+    help="The SVM kernel, or gmm for plain GMM-UBM scoring.",
+)
+@options.nap_rank
+@options.ubm
+def verifier(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
+    """Train a supervector verifier, and enrol every speaker of the corpus.
+
+    Open the model with `voxtrace.SpeakerVerifier.load` to score recordings or enrol more speakers.
+
+    \b
+    Example:
+      voxtrace train verifier corpus.csv -o verifier.safetensors --preset xing2010
+    """
+    recordings = vt.read_corpus(*inputs, require=("speaker",))
+    if nameless := [recording.name for recording in recordings if recording.speaker is None]:
+        raise InputError(f"{nameless[0]}: has no speaker")
+    _fit(vt.SpeakerVerifier(**settings), recordings, output, [*inputs, settings["ubm"]])
+
+
+def _fit(model: Any, recordings: Sequence[Any], output: Path, inputs: Sequence[Any]) -> None:
+    """Fit and save an estimator, leaving out the recordings that it cannot use."""
+    from voxtrace.models.cache import remove_cache
+
+    check_output(output, [*inputs, *recordings])
+    lasting_cache = model.cache
+    model.set_params(errors="skip", cache=lasting_cache or output.with_name(f"{output.name}.cache"))
+    model.fit(recordings, [recording.speaker for recording in recordings]).save(output)
+    if not lasting_cache:
+        remove_cache(model.cache)
+    used = len(recordings) - len(model.skipped_)
+    click.echo(f"{printable(output)}: trained on {used} of {len(recordings)} recordings")
+    exit_if_failed(model.skipped_.values(), "Left out")
