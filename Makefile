@@ -10,7 +10,7 @@ ifeq ($(shell uname),Linux)
 PORTABLE := --zig --compatibility manylinux2014
 endif
 
-.PHONY: help build demo test test-neon peers lint docs bench wheel check-wheel check-install
+.PHONY: help build demo test test-neon peers lint docs bench bench-kernels wheel check-wheel check-install
 
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -37,7 +37,7 @@ lint: build $(VENV)/group-lint ## Check style, types and the direction of import
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	cargo fmt --check
-	PYO3_PYTHON="$(abspath $(BIN))/python" cargo clippy --locked --quiet --all-targets -- -D warnings
+	PYO3_PYTHON="$(abspath $(BIN))/python" cargo clippy --locked --quiet --workspace --all-targets -- -D warnings
 
 docs: build ## Generate the API and command references and the third-party notices
 	$(BIN)/python -m tools.reference
@@ -45,6 +45,10 @@ docs: build ## Generate the API and command references and the third-party notic
 
 bench: build peers ## Time everything beside its peers, on AUDIO if given; ARGS go to the runner
 	$(BIN)/python -m benches.run $(if $(AUDIO),--audio "$(AUDIO)") $(ARGS)
+
+bench-kernels: ## Time the core's FFT and matrix product beside Rust libraries, then again on AVX2
+	cargo run --locked --quiet --release -p voxtrace-comparison --features avx512
+	VOXTRACE_SIMD=avx2 cargo run --locked --quiet --release -p voxtrace-comparison
 
 wheel: $(VENV)/group-wheel ## Build the source distribution and a portable wheel in dist/
 	rm -f dist/voxtrace-*

@@ -1,17 +1,19 @@
-//! What every binding needs: slices from arrays, arrays from vectors, and a run without the GIL.
+//! What every binding needs: views and slices of arrays, arrays from vectors, and a run without the GIL.
 
 use std::cell::Cell;
 
-use numpy::ndarray::Dimension;
+use numpy::ndarray::{ArrayView, ArrayViewMut, Dimension};
 use numpy::{
     Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray, PyReadonlyArray2,
-    PyUntypedArrayMethods,
+    PyReadwriteArray, PyUntypedArrayMethods,
 };
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use voxtrace_core::Error;
 
 pyo3::import_exception!(voxtrace.errors, InputError);
+
+const NO_VIEW: &str = "the array must be aligned and in C order, or the transpose of such a one";
 
 thread_local! {
     /// What a signal handler raised while a kernel ran.
@@ -38,6 +40,22 @@ pub fn run<T: Send>(
     work: impl FnOnce() -> voxtrace_core::Result<T> + Send,
 ) -> PyResult<T> {
     py.detach(work).map_err(to_python)
+}
+
+/// The array with its shape. `as_array` alone would also accept one that is not aligned.
+pub fn view<'a, T: Element, D: Dimension>(
+    array: &'a PyReadonlyArray<'_, T, D>,
+) -> PyResult<ArrayView<'a, T, D>> {
+    array.as_slice().map_err(|_| InputError::new_err(NO_VIEW))?;
+    Ok(array.as_array())
+}
+
+/// Like [`view`], for a result.
+pub fn view_mut<'a, T: Element, D: Dimension>(
+    array: &'a mut PyReadwriteArray<'_, T, D>,
+) -> PyResult<ArrayViewMut<'a, T, D>> {
+    array.as_slice().map_err(|_| InputError::new_err(NO_VIEW))?;
+    Ok(array.as_array_mut())
 }
 
 /// The values in row order. `as_slice` alone would also accept Fortran order, and scramble it.

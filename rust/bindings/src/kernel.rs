@@ -8,18 +8,9 @@ pub mod kernel {
     use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
     use numpy::{PyReadwriteArray2, PyUntypedArrayMethods};
     use pyo3::prelude::*;
-    use voxtrace_core::kernel::{self, View};
+    use voxtrace_core::kernel;
 
-    use crate::convert::{run, slice, to_python};
-
-    fn view<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<View<'a>> {
-        let (values, rows, columns) = (array.as_slice()?, array.shape()[0], array.shape()[1]);
-        match array.is_c_contiguous() {
-            true => View::new(values, rows, columns),
-            false => View::new(values, columns, rows).map(View::transposed),
-        }
-        .map_err(to_python)
-    }
+    use crate::convert::{run, slice, to_python, view, view_mut};
 
     #[pyfunction]
     fn product(
@@ -27,13 +18,13 @@ pub mod kernel {
         b: PyReadonlyArray2<f32>,
         mut out: PyReadwriteArray2<f32>,
     ) -> PyResult<()> {
-        let (py, a, b, out) = (a.py(), view(&a)?, view(&b)?, out.as_slice_mut()?);
+        let (py, a, b, out) = (a.py(), view(&a)?, view(&b)?, view_mut(&mut out)?);
         run(py, || kernel::product(a, b, out))
     }
 
     #[pyfunction]
     fn gram(a: PyReadonlyArray2<f32>, mut out: PyReadwriteArray2<f32>) -> PyResult<()> {
-        let (py, a, out) = (a.py(), view(&a)?, out.as_slice_mut()?);
+        let (py, a, out) = (a.py(), view(&a)?, view_mut(&mut out)?);
         run(py, || kernel::gram(a, out))
     }
 

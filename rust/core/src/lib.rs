@@ -6,6 +6,7 @@
 mod error;
 pub mod gmm;
 pub mod kernel;
+mod layout;
 pub mod parallel;
 pub mod signal;
 pub mod simd;

@@ -5,5 +5,5 @@ mod product;
 mod supervector;
 
 pub use codes::code_products;
-pub use product::{View, gram, product};
+pub use product::{gram, product};
 pub use supervector::{subtract_group_means, supervector};

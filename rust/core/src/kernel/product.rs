@@ -4,36 +4,53 @@
 
 use std::ops::Range;
 
+use ndarray::{ArrayView2, ArrayViewMut2};
+
+use crate::layout::{row_major, row_major_mut};
 use crate::simd::{self, *};
 use crate::{Result, parallel, require, vectorize};
 
 /// Rows of the result that are summed in registers together.
 const ROWS: usize = 6;
 /// The most rows, columns and terms of one task.
-const TASK: [usize; 3] = [768, 256, 1024];
+const TASK_ROWS: usize = 768;
+const TASK_COLUMNS: usize = 256;
+const TASK_TERMS: usize = 1024;
+/// The widest panel of any level. Tasks are cut at its multiples, so only the last panel is short.
+const MAX_PANEL_WIDTH: usize = 4 * MAX_LANES;
+/// Columns that are mirrored together: one cache line of each row.
+const MIRRORED_COLUMNS: usize = 16;
 /// Terms that are packed at once: a task's panels then stay in the second-level cache.
 const DEPTH: usize = 256;
 
-/// A matrix in row order, or the transpose of one.
-#[derive(Clone, Copy)]
-pub struct View<'a> {
+/// Writes a times b to `out`. The factors may be in row or column order.
+///
+/// Terms are summed in an order that depends on their number alone, so a row of the result has the
+/// same bits whatever other rows `a` holds.
+pub fn product(a: ArrayView2<f32>, b: ArrayView2<f32>, out: ArrayViewMut2<f32>) -> Result<()> {
+    Product { level: simd::level(), a: Factor::new(a)?, b: Factor::new(b)?, lower: false }.run(out)
+}
+
+/// Writes a times its transpose to `out`, with half the arithmetic of [`product`].
+pub fn gram(a: ArrayView2<f32>, out: ArrayViewMut2<f32>) -> Result<()> {
+    let (a, b) = (Factor::new(a)?, Factor::new(a.t())?);
+    Product { level: simd::level(), a, b, lower: true }.run(out)
+}
+
+/// A matrix as the kernel reads it: one slice, with no gaps.
+struct Factor<'a> {
     values: &'a [f32],
-    shape: [usize; 2],
+    shape: (usize, usize),
     strides: [usize; 2],
 }
 
-impl<'a> View<'a> {
-    pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Result<Self> {
-        require!(
-            rows.checked_mul(columns) == Some(values.len()),
-            "the shape does not fit the values"
-        );
-        Ok(Self { values, shape: [rows, columns], strides: [columns, 1] })
-    }
-
-    pub fn transposed(self) -> Self {
-        let (shape, strides) = ([self.shape[1], self.shape[0]], [self.strides[1], self.strides[0]]);
-        Self { shape, strides, ..self }
+impl<'a> Factor<'a> {
+    fn new(matrix: ArrayView2<'a, f32>) -> Result<Self> {
+        let (values, strides) = match matrix.to_slice() {
+            Some(values) => (values, [matrix.ncols(), 1]),
+            None => (row_major(matrix.reversed_axes())?, [1, matrix.nrows()]),
+        };
+        Ok(Self { values, shape: matrix.dim(), strides })
     }
 
     #[inline(always)]
@@ -42,20 +59,17 @@ impl<'a> View<'a> {
     }
 }
 
-/// Writes a times b to `out`, in row order.
-pub fn product(a: View, b: View, out: &mut [f32]) -> Result<()> {
-    Product { level: simd::level(), a, b, lower: false }.run(out)
-}
-
-/// Writes a times its transpose to `out`, with half the arithmetic of [`product`].
-pub fn gram(a: View, out: &mut [f32]) -> Result<()> {
-    Product { level: simd::level(), a, b: a.transposed(), lower: true }.run(out)
+/// A block of the result, and the terms of its sums that one thread adds up.
+struct Task {
+    rows: Range<usize>,
+    columns: Range<usize>,
+    terms: Range<usize>,
 }
 
 struct Product<'a> {
     level: Level,
-    a: View<'a>,
-    b: View<'a>,
+    a: Factor<'a>,
+    b: Factor<'a>,
     /// Whether to compute the lower triangle alone, and mirror it.
     lower: bool,
 }
@@ -67,31 +81,36 @@ fn cut(len: usize, most: usize, unit: usize) -> impl Iterator<Item = Range<usize
 }
 
 impl Product<'_> {
-    fn run(&self, out: &mut [f32]) -> Result<()> {
-        let ([m, k], [inner, n]) = (self.a.shape, self.b.shape);
+    fn run(&self, out: ArrayViewMut2<f32>) -> Result<()> {
+        let ((m, k), (inner, n)) = (self.a.shape, self.b.shape);
         require!(k == inner, "cannot multiply shapes ({m}, {k}) and ({inner}, {n})");
-        require!(m.checked_mul(n) == Some(out.len()), "the result must have shape ({m}, {n})");
+        require!(out.dim() == (m, n), "the result must have shape ({m}, {n})");
+        let out = row_major_mut(out)?;
         if k == 0 || out.is_empty() {
             out.fill(0.0);
             return Ok(());
         }
         let mut tasks = Vec::new();
-        for rows in cut(m, TASK[0], ROWS) {
-            for terms in cut(k, TASK[2], 16) {
-                let wanted = cut(n, TASK[1], 64).filter(|c| !self.lower || c.start < rows.end);
-                tasks.extend(wanted.map(|columns| [rows.clone(), columns, terms.clone()]));
+        for rows in cut(m, TASK_ROWS, ROWS) {
+            for terms in cut(k, TASK_TERMS, MAX_LANES) {
+                for columns in cut(n, TASK_COLUMNS, MAX_PANEL_WIDTH) {
+                    if !self.lower || columns.start < rows.end {
+                        tasks.push(Task { rows: rows.clone(), columns, terms: terms.clone() });
+                    }
+                }
             }
         }
-        let panels = || Aligned::zeros(DEPTH.min(k) * TASK[1].min(n.next_multiple_of(64)));
+        let packed_columns = TASK_COLUMNS.min(n.next_multiple_of(MAX_PANEL_WIDTH));
+        let panels = || Aligned::zeros(DEPTH.min(k) * packed_columns);
         if let [task] = &tasks[..] {
             self.task(task, &mut panels(), out);
         } else {
-            let work = |panels: &mut Aligned<f32>, task: [Range<usize>; 3]| {
-                let mut part = Aligned::zeros(task[0].len() * task[1].len());
+            let work = |panels: &mut Aligned<f32>, task: Task| {
+                let mut part = Aligned::zeros(task.rows.len() * task.columns.len());
                 self.task(&task, panels, &mut part);
                 (task, part)
             };
-            let merge = |([rows, columns, terms], part): ([Range<usize>; 3], Aligned<f32>)| {
+            let merge = |(Task { rows, columns, terms }, part): (Task, Aligned<f32>)| {
                 for (r, part) in rows.zip(part.chunks(columns.len())) {
                     let row = &mut out[r * n..][columns.clone()];
                     match terms.start {
@@ -103,7 +122,7 @@ impl Product<'_> {
             parallel::fold(tasks.into_iter(), panels, work, merge)?;
         }
         if self.lower {
-            for band in cut(n, 16, 1) {
+            for band in cut(n, MIRRORED_COLUMNS, 1) {
                 for r in band.start..n {
                     (band.start..band.end.min(r)).for_each(|c| out[c * n + r] = out[r * n + c]);
                 }
@@ -113,7 +132,7 @@ impl Product<'_> {
         Ok(())
     }
 
-    fn task(&self, task: &[Range<usize>; 3], panels: &mut [f32], out: &mut [f32]) {
+    fn task(&self, task: &Task, panels: &mut [f32], out: &mut [f32]) {
         vectorize!(self.level, simd => self.multiply(simd, task, panels, out));
     }
 
@@ -122,12 +141,12 @@ impl Product<'_> {
     fn multiply<S: Simd>(
         &self,
         simd: S,
-        [rows, columns, terms]: &[Range<usize>; 3],
+        Task { rows, columns, terms }: &Task,
         panels: &mut [f32],
         out: &mut [f32],
     ) {
         let (lanes, width) = (S::f32s::LEN, panel_width(simd));
-        for slab in cut(terms.len(), DEPTH, 16) {
+        for slab in cut(terms.len(), DEPTH, MAX_LANES) {
             let (term, size) = (terms.start + slab.start, slab.len() * width);
             for (c, panel) in columns.clone().step_by(width).zip(panels.chunks_mut(size)) {
                 self.pack(simd, (term, c), (slab.len(), width.min(columns.end - c)), panel);
@@ -218,7 +237,7 @@ impl Tile<'_> {
             }
             return;
         }
-        let mut spill = [[0.0; 64]; ROWS];
+        let mut spill = [[0.0; MAX_PANEL_WIDTH]; ROWS];
         for i in 0..ROWS {
             for v in 0..N {
                 put(sums[i][v], &mut spill[i], v);
@@ -235,33 +254,61 @@ impl Tile<'_> {
 
 #[cfg(test)]
 mod tests {
+    use ndarray::{Array2, ShapeBuilder, s};
+
     use super::*;
+
+    fn multiply(level: Level, a: ArrayView2<f32>, b: ArrayView2<f32>, lower: bool) -> Array2<f32> {
+        let mut out = Array2::from_elem((a.nrows(), b.ncols()), f32::NAN);
+        let (a, b) = (Factor::new(a).unwrap(), Factor::new(b).unwrap());
+        Product { level, a, b, lower }.run(out.view_mut()).unwrap();
+        out
+    }
+
+    /// Noise in row order, and in column order.
+    fn layouts(rows: usize, columns: usize) -> [Array2<f32>; 2] {
+        let values = crate::signal::noise(rows * columns);
+        [false, true].map(|by_column| {
+            Array2::from_shape_vec((rows, columns).set_f(by_column), values.clone()).unwrap()
+        })
+    }
 
     #[test]
     fn products_match_f64_at_every_level() {
-        let values: Vec<f32> = (0..90_000).map(|i| (i as f32).powi(2).sin()).collect();
-        let views = |rows: usize, columns: usize| {
-            let view = |m, n| View::new(&values[..m * n], m, n).unwrap();
-            [view(rows, columns), view(columns, rows).transposed()]
-        };
         for (m, k, n) in [(1, 1, 1), (3, 0, 2), (7, 300, 1), (35, 2100, 41), (800, 19, 290)] {
-            for (a, (_, level)) in
-                views(m, k).into_iter().flat_map(|a| levels().into_iter().map(move |l| (a, l)))
-            {
-                let [plain, turned] = views(k, n);
-                for (b, lower) in [(plain, false), (turned, false), (a.transposed(), true)] {
-                    let mut out = vec![f32::NAN; m * b.shape[1]];
-                    Product { level, a, b, lower }.run(&mut out).unwrap();
-                    for (i, &found) in out.iter().enumerate() {
-                        let (r, c) = (i / b.shape[1], i % b.shape[1]);
-                        let term = |t| {
-                            f64::from(a.starting_at(r, t)[0]) * f64::from(b.starting_at(t, c)[0])
-                        };
-                        let wanted: f64 = (0..k).map(term).sum();
-                        assert!((f64::from(found) - wanted).abs() <= 1e-6 * k as f64);
+            let [by_row, by_column] = layouts(k, n);
+            for a in layouts(m, k) {
+                for (b, lower) in [(by_row.view(), false), (by_column.view(), false), (a.t(), true)]
+                {
+                    let expected = a.mapv(f64::from).dot(&b.mapv(f64::from));
+                    for (name, level) in levels() {
+                        let errors =
+                            multiply(level, a.view(), b, lower).mapv(f64::from) - &expected;
+                        let close = errors.iter().all(|error| error.abs() <= 1e-6 * k as f64);
+                        assert!(close, "{name}: {m} x {k} x {n}");
                     }
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_row_has_the_same_bits_alone_and_in_a_batch_at_every_level() {
+        let ([a, _], [_, b]) = (layouts(800, 1100), layouts(1100, 70));
+        for (name, level) in levels() {
+            let batch = multiply(level, a.view(), b.view(), false);
+            for row in [0, 401, 799] {
+                let alone = multiply(level, a.slice(s![row..=row, ..]), b.view(), false);
+                assert_eq!(alone.row(0), batch.row(row), "{name}: row {row}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_factor_with_gaps_and_a_transposed_result_are_refused() {
+        let ([a, _], [b, _]) = (layouts(2, 4), layouts(4, 3));
+        assert!(gram(a.slice(s![.., ..;2]), Array2::zeros((2, 2)).view_mut()).is_err());
+        assert!(product(a.view(), b.view(), Array2::zeros((3, 2)).view_mut()).is_err());
+        assert!(product(a.view(), b.view(), Array2::zeros((2, 3).f()).view_mut()).is_err());
     }
 }

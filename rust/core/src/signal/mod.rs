@@ -1,6 +1,6 @@
 //! Resampling and time stretching, and the transform across lanes that `spectral` shares.
 
-pub(crate) mod fft;
+pub mod fft;
 mod resample;
 mod similarity;
 mod stretch;
