@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -56,8 +57,7 @@ def test_killing_a_worker_during_em_changes_nothing(address):
         with progress.shown_by(killing):
             spread = train()
     assert killed
-    for name, array in train().to_arrays().items():
-        assert np.array_equal(getattr(spread, name), array)
+    assert all(map(np.array_equal, astuple(spread), astuple(train())))
 
 
 def test_a_task_that_kills_every_worker_is_an_error_not_a_hang(address):

@@ -1,41 +1,96 @@
-"""Models saved by the first release. Every later one must open them and give these answers."""
+"""Models saved by commit 2479eba. Every later release must open them and give their answers."""
 
-from pathlib import Path
+import copy
+import json
+from collections import defaultdict
 
 import numpy as np
 import pytest
 
 import voxtrace as vt
+from saved_answers import ANSWERS, FIXTURES, QUESTIONS, probes
+from voxtrace.io.modelfile import opened_model, save_model
 
-FIXTURES = Path(__file__).parent / "fixtures"
+EXPECTED = json.loads(ANSWERS.read_text())
+TOLERANCE = 2e-3
+"""Processors round differently."""
+KINDS = {name: name.split("-")[0].replace("sex", "voice") for name in QUESTIONS}
+NOT_SETTINGS = {"folds", "speakers", "parameters", "classes", "reference", "terms"}
 
 
-@pytest.fixture(scope="module")
-def call(example):
-    return vt.augment.shift(vt.load(example("cori-1")), "pitch", -3)
+def contents(name):
+    with opened_model(FIXTURES / f"{name}.safetensors", KINDS[name]) as saved:
+        return saved
 
 
-def test_voice(call):
-    found = vt.analyze(call, model=FIXTURES / "voice.safetensors")
-    assert (found.p_female, found.p_disguised) == pytest.approx((0.7987, 0.2781), abs=5e-3)
+def moves(name, path, tolerance=TOLERANCE):
+    pairs = zip(QUESTIONS[name](path), EXPECTED[name], strict=True)
+    return any(not np.allclose(found, wanted, 0, tolerance) for found, wanted in pairs)
+
+
+def settings(tree, place=()):
+    """Where each number and switch stands."""
+    if isinstance(tree, dict | list):
+        for key, part in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            yield from () if key in NOT_SETTINGS else settings(part, (*place, key))
+    elif isinstance(tree, int | float):
+        yield place
+
+
+def changed(tree, place, factor):
+    branch = tree = copy.deepcopy(tree)
+    for key in place[:-1]:
+        branch = branch[key]
+    value = branch[place[-1]]
+    other = not value if isinstance(value, bool) else type(value)(value * factor or factor)
+    branch[place[-1]] = other
+    return tree
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_a_format_1_model_gives_its_answers_also_when_saved_again(name, tmp_path):
+    for found, wanted in zip(
+        QUESTIONS[name](FIXTURES / f"{name}.safetensors"), EXPECTED[name], strict=True
+    ):
+        np.testing.assert_allclose(found, wanted, atol=TOLERANCE)
+    save_model(again := tmp_path / "again", KINDS[name], contents(name))
+    assert not moves(name, again)
+    assert np.ptp(np.concatenate(EXPECTED[name])) > 100 * TOLERANCE
+
+
+def test_changing_any_setting_moves_an_answer(tmp_path):
+    def matters(name, place, factor):
+        path = tmp_path / f"{name}{place}{factor}"
+        save_model(path, KINDS[name], changed(trees[name], place, factor))
+        try:
+            return moves(name, path)
+        except vt.InputError:  # the arrays no longer fit
+            return True
+
+    trees, uses = {name: contents(name) for name in QUESTIONS}, defaultdict(list)
+    for name, tree in trees.items():
+        for place in settings(tree):
+            uses[[key for key in place if isinstance(key, str)][-1]].append((name, place))
+    idle = [
+        setting
+        for setting, places in uses.items()
+        if not any(matters(*use, factor) for factor in (0.5, 3, 0.01) for use in places[::-1])
+    ]
+    assert len(uses) > 50
+    assert not idle
+
+
+def test_a_setting_or_a_term_from_a_later_release_is_never_ignored(tmp_path):
+    later, audio = [contents("comparison") for _ in range(2)], probes()["natural"]
+    later[0]["scorer"]["search"]["new_step"] = True
+    later[1]["calibration"]["terms"][-1] = "new_term"
+    for i, tree in enumerate(later):
+        save_model(tmp_path / str(i), "comparison", tree)
+        with pytest.raises(vt.InputError, match=r"this release .*new_(step|term)"):
+            vt.compare(audio, probes()["call"], model=tmp_path / str(i))
+
+
+def test_the_voice_file_also_opens_as_a_classifier():
     loaded = vt.SexClassifier.load(FIXTURES / "voice.safetensors")
-    assert loaded.predict_proba([call])[0, 0] == found.p_female
-
-
-def test_sex_by_the_papers_preset(example):
-    loaded = vt.SexClassifier.load(FIXTURES / "sex-zhang2024.safetensors")
-    assert loaded.predict_proba([example("cori-1")])[0, 0] == pytest.approx(0.8981, abs=5e-3)
-
-
-def test_comparison(example, call):
-    model = FIXTURES / "comparison.safetensors"
-    found = [vt.compare(example(x), call, model=model).log10_lr for x in ("cori-2", "kristin-1")]
-    assert found == pytest.approx([0.0237, 0.0426], abs=3e-3)
-
-
-def test_embeddings():
-    rows = np.sin(np.arange(24.0).reshape(3, 8) ** 2)
-    found = vt.EmbeddingComparer.load(FIXTURES / "embeddings.safetensors").log10_lr(
-        rows[:1], rows[1:]
-    )
-    assert found[0] == pytest.approx([-0.4831, -0.6892], abs=1e-3)
+    [[p_female, _]] = loaded.predict_proba([probes()["natural"]])
+    assert p_female == pytest.approx(EXPECTED["voice"][0][0], abs=TOLERANCE)

@@ -76,6 +76,8 @@ def _described(member: Any) -> Iterator[str]:
     methods: dict[str, ast.FunctionDef] = {}
     for node in (node for body in bodies for node in body if isinstance(node, ast.FunctionDef)):
         methods.setdefault(node.name, node)
+    if hasattr(member, "get_params") and "__init__" not in methods:
+        methods["__init__"], bodies = _constructor(bodies[0]), []
     if "__init__" in methods:
         yield _signature(methods["__init__"], member.__name__)
     yield _prose(member.__doc__)
@@ -89,6 +91,13 @@ def _described(member: Any) -> Iterator[str]:
 def _syntax(member: Any) -> Any:
     """The source is read, because evaluated annotations print differently in each NumPy."""
     return ast.parse(inspect.getsource(member)).body[0]
+
+
+def _constructor(body: list[ast.stmt]) -> Any:
+    """The `__init__` that an estimator's fields stand for."""
+    fields = [ast.unparse(node) for node in body if isinstance(node, ast.AnnAssign)]
+    parameters = ", ".join(fields).replace("_: KW_ONLY", "*")
+    return ast.parse(f"def __init__({parameters}) -> None: ...").body[0]
 
 
 def _fields(body: list[ast.stmt]) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pytest
 
 import voxtrace as vt
 from voxtrace import augment
-from voxtrace.speaker import voiceprint
+from voxtrace.speaker import tiling
 from voxtrace.speaker.comparison_model import ComparisonModel
 
 
@@ -50,7 +50,7 @@ def test_a_refusal_names_its_side(example):
 
 @pytest.mark.parametrize("tile", [3, 768])
 def test_a_trial_scores_the_same_alone_and_in_a_list(example, tmp_path, monkeypatch, tile):
-    monkeypatch.setattr(voiceprint, "_TILE_ROWS", tile)
+    monkeypatch.setattr(tiling, "_TILE_ROWS", tile)
     audio = augment.shift(vt.load(example("cori-2"), 8000), "pitch", -5)
     vt.save(call := tmp_path / "call.wav", audio.samples, 8000)
     files = [example("cori-1"), call, example("john-1"), tmp_path / "absent.wav"]

@@ -55,3 +55,19 @@ def test_a_bad_file_costs_one_recording_and_no_input_is_replaced(cli, tmp_path):
     assert vt.Supervectors.load(tmp_path / "ubm").n_components == 8
     result = cli("train", "ubm", corpus / "manifest.csv", "-o", corpus / "cori-1.opus")
     assert "would replace the input" in result.stderr
+
+
+def test_a_ubm_also_serves_a_comparison_model_and_the_experiment(cli, tmp_path):
+    ubm, model, table = (tmp_path / name for name in ("ubm", "model", "table.csv"))
+    assert cli("train", "ubm", MANIFEST, "-o", ubm, "--preset=xing2010", *SMALL).exit_code == 0
+    assert cli("train", "comparison", MANIFEST, "-o", model, "--ubm", ubm).exit_code == 0
+    call = vt.augment.shift(vt.load(examples.folder() / "john-2.opus"), "pitch", 3)
+    right, wrong = (
+        vt.compare(examples.folder() / f"{name}-1.opus", call, model=model)
+        for name in ("john", "cori")
+    )
+    assert "20-5512.5 Hz with 1 UBMs of 8 components" in right.settings
+    assert right.log10_lr > wrong.log10_lr
+    words = ["reproduce", "xing2010", MANIFEST, "--nap-rank=2", "--ubm", ubm, "--csv", table]
+    assert cli(*words).exit_code == 0
+    assert float([*csv.DictReader(table.read_text().splitlines())][-1]["eer"]) < 0.15

@@ -17,7 +17,7 @@ from recordings import channels
 from voxtrace.cli._output import print_table
 from voxtrace.io.atomic import atomic_path
 from voxtrace.io.corpus import as_audio, as_stream, read_corpus
-from voxtrace.io.modelfile import load_model, opened_model, save_model
+from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.tables import write_columns, write_table
 from voxtrace.io.trials import read_scores, read_trials
 
@@ -83,7 +83,7 @@ def test_a_full_disk_leaves_the_old_file(name, share, speech, tmp_path):
     path = tmp_path / name
     write = {
         ".csv": lambda: write_columns(path, {"x": speech}),
-        ".model": lambda: save_model(path, "test", {"x": speech}, {}),
+        ".model": lambda: save_model(path, "test", {"x": speech}),
     }.get(path.suffix, lambda: vt.save(path, speech, 16000))
     write()
     size, before = path.stat().st_size, resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -126,18 +126,21 @@ def test_the_terminal_shows_names_as_text(capsys):
     assert [line.rstrip() for line in lines[3:]] == [r"[red]a\x1b[2J\u202e\n\udcff  -1.235", "語"]
 
 
+def load_model(path, kind):
+    with opened_model(path, kind) as saved:
+        return saved
+
+
 @pytest.fixture
 def model(tmp_path):
     arrays = {"w": np.arange(6.0).reshape(2, 3).T, "n": np.int64(3), "big": np.ones(2, ">f4")}
-    save_model(path := tmp_path / "m.safetensors", "test", arrays, {"rate": np.int32(8000)})
+    save_model(path := tmp_path / "m.safetensors", "test", arrays | {"rate": [np.int32(8000)]})
     return path
 
 
 def test_a_model_round_trips(model):
-    arrays, settings = load_model(model, "test")
-    found = {name: array.tolist() for name, array in arrays.items()}
-    assert found == {"w": [[0, 3], [1, 4], [2, 5]], "n": 3, "big": [1, 1]}
-    assert settings == {"rate": 8000}
+    found = {name: np.asarray(part).tolist() for name, part in load_model(model, "test").items()}
+    assert found == {"w": [[0, 3], [1, 4], [2, 5]], "n": 3, "big": [1, 1], "rate": [8000]}
 
 
 def test_any_damage_to_a_model_is_noticed(model):
@@ -154,12 +157,12 @@ def test_newer_foreign_and_inconsistent_models(model):
         load_model(model, "other")
     with (
         pytest.raises(vt.InputError, match="inconsistent: it lacks 'means'"),
-        opened_model(model, "test") as (arrays, _),
+        opened_model(model, "test") as arrays,
     ):
         arrays["means"]
     with pytest.raises(vt.InputError, match="NaN"):
-        save_model(model, "test", {"w": [np.nan]}, {})
-    for metadata, message in [({"voxtrace": json.dumps({"format": 2})}, "upgrade"), ({}, "not a")]:
+        save_model(model, "test", {"w": np.array([np.nan])})
+    for metadata, message in [({"voxtrace": json.dumps({"format": 3})}, "upgrade"), ({}, "not a")]:
         safetensors.numpy.save_file({"w": np.ones(1)}, model, metadata)
         with pytest.raises(vt.InputError, match=message):
             load_model(model, "test")

@@ -4,7 +4,7 @@ from scipy import optimize, special, stats
 
 from voxtrace.models.calibration import Calibration
 from voxtrace.models.pairs import Pairs, fit_calibration
-from voxtrace.speaker.novelty import discounted
+from voxtrace.speaker.novelty import Novelty
 from voxtrace.voice import pooled_network
 
 
@@ -40,13 +40,13 @@ def test_calibration_finds_the_true_ratio_of_gaussian_scores_in_each_condition()
     hard = rng.integers(2, size=len(pairs.known))
     distance = np.where(hard, 1.0, 2.0)
     scores = rng.normal(distance * pairs.same + hard)
-    terms = np.c_[np.ones(len(hard)), hard]
+    terms = {"hard": hard}
     found = fit_calibration(pairs, scores, terms, hard).unbounded(scores, terms)
     assert np.abs(found - (distance * (scores - hard) - distance**2 / 2)).mean() < 0.1
 
 
 def test_bounds_keep_order_and_a_ratio_of_one():
-    calibration = Calibration(np.zeros(1), np.zeros(1), np.array([99.0, 999.0]))
+    calibration = Calibration(("constant",), np.zeros(1), np.zeros(1), np.array([99.0, 999.0]))
     ratios = calibration.bounded(np.array([-1e9, -5, -0.01, 0, 0.01, 5, 1e9]))
     assert (np.diff(ratios) > 0).all()
     assert ratios[[0, 3, -1]] == pytest.approx([-2, 0, 3], abs=1e-2)
@@ -54,8 +54,9 @@ def test_bounds_keep_order_and_a_ratio_of_one():
 
 
 def test_doubt_only_ever_shrinks_support_for_one_speaker():
+    novelty = Novelty(np.zeros(1), 0.7, 1.7, 8, inflation=5, kept=0.15, kept_beyond=0.5)
     ratios = np.linspace(-20, 40, 121)
-    none, half, whole = (discounted(ratios, np.full(121, doubt)) for doubt in (0, 0.5, 1))
+    none, half, whole = (novelty.discounted(ratios, np.full(121, doubt)) for doubt in (0, 0.5, 1))
     np.testing.assert_array_equal(none, ratios)
     np.testing.assert_array_equal(whole[ratios <= 0], ratios[ratios <= 0])
     assert (np.diff([0 * whole, whole, half, none], axis=0)[:, ratios > 0] > 0).all()
@@ -64,7 +65,10 @@ def test_doubt_only_ever_shrinks_support_for_one_speaker():
 
 def test_two_calibrations_compose():
     rng = np.random.default_rng(0)
-    first, second = (Calibration(*rng.normal(size=(2, n)), np.full(2, 9.0)) for n in (3, 1))
-    scores, terms = rng.normal(size=5), np.c_[np.ones(5), rng.normal(size=(5, 2))]
-    expected = second.unbounded(first.unbounded(scores, terms), terms[:, :1])
+    first, second = (
+        Calibration(names, *rng.normal(size=(2, len(names))), np.full(2, 9.0))
+        for names in (("constant", "a", "b"), ("constant",))
+    )
+    scores, terms = rng.normal(size=5), {"a": rng.normal(size=5), "b": rng.normal(size=5)}
+    expected = second.unbounded(first.unbounded(scores, terms))
     np.testing.assert_allclose(first.followed_by(second).unbounded(scores, terms), expected)

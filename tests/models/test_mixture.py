@@ -50,7 +50,10 @@ def test_map_means_and_supervectors_follow_the_formulas(case):
 def test_a_used_mixture_pickles_and_cannot_change(case):
     model, frames, *_ = case
     wanted = model.supervector(model.statistics(frames))
-    for copy in pickle.loads(pickle.dumps(model)), Mixture.from_arrays(model.to_arrays("a"), "a"):
+    for copy in (
+        pickle.loads(pickle.dumps(model)),
+        Mixture(model.weights, model.means, model.variances),
+    ):
         assert np.array_equal(copy.supervector(np.asfortranarray(frames)), wanted)
     with pytest.raises(ValueError, match="read-only"):
         model.means[0] = 1

@@ -7,7 +7,7 @@ import pytest
 
 from voxtrace import InputError
 from voxtrace.io.recording import Recording
-from voxtrace.models import ubm
+from voxtrace.models import mixture, ubm
 from voxtrace.models.cache import cached_features, remove_cache
 from voxtrace.models.mixture import train_mixture
 
@@ -89,14 +89,14 @@ def test_an_interrupted_training_resumes_to_the_same_model(tmp_path, monkeypatch
         with cached_features(noise, [1], folder) as cache:
             return ubm.train_ubm(cache, 4, iterations=iterations).means
 
-    def counted(*job, statistics=ubm._statistics):
+    def counted(*job, statistics=mixture._e_step):
         steps.append(job)
         if len(steps) == 5:
             raise KeyboardInterrupt
         return statistics(*job)
 
     wanted, shorter, steps = train(None), train(None, 2), []
-    monkeypatch.setattr(ubm, "_statistics", counted)
+    monkeypatch.setattr(mixture, "_e_step", counted)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path)
     assert np.array_equal(train(tmp_path), wanted)

@@ -6,9 +6,9 @@ import pytest
 
 import voxtrace as vt
 from voxtrace.io import examples
-from voxtrace.io.modelfile import load_model
+from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.papers import formant_training as training
-from voxtrace.papers.formant_mlp import FormantMlp, frame_features
+from voxtrace.papers.formant_mlp import frame_features
 
 LABELS = [True, False, False] * 3
 FIXTURE = Path(__file__).parents[1] / "fixtures/sex-zhang2024.safetensors"
@@ -28,9 +28,8 @@ def test_tells_unseen_recordings_at_any_gain(voices, activation):
     model = training.fit_formant_mlp(voices, LABELS, activation=activation, max_iter=30)
     woman, man = example("cori", 4), example("john", 4)
     assert model.p_female(man) < 0.4 < 0.6 < model.p_female(woman)
-    for copy in (pickle.loads(pickle.dumps(model)), FormantMlp.from_arrays(*model.to_arrays())):
-        found = copy.p_female(vt.Audio(man.samples / 64, 16000))
-        np.testing.assert_allclose(found, model.p_female(man), atol=1e-3)
+    found = pickle.loads(pickle.dumps(model)).p_female(vt.Audio(man.samples / 64, 16000))
+    np.testing.assert_allclose(found, model.p_female(man), atol=1e-3)
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
@@ -65,15 +64,17 @@ def test_bad_settings_are_our_errors(voices, settings):
         training.fit_formant_mlp(**{"recordings": voices, "is_female": LABELS} | settings)
 
 
-def test_an_inconsistent_model_is_refused():
-    arrays, settings = load_model(FIXTURE, "voice")
-    for name, array in arrays.items():
-        without = {key: value for key, value in arrays.items() if key != name}
-        for damaged in (without, arrays | {name: array[1:]}, arrays | {name: array * np.nan}):
-            with pytest.raises(vt.InputError):
-                FormantMlp.from_arrays(damaged, settings)
-    with pytest.raises(vt.InputError, match="activation"):
-        FormantMlp.from_arrays(arrays, {})
+def test_an_inconsistent_model_is_refused(tmp_path):
+    with opened_model(FIXTURE, "voice") as saved:
+        network = saved["model"]["network"]
+    damaged = [network | {"activation": "gelu"}]
+    for name in "weights", "biases":
+        first, second = network[name]
+        damaged += [network | {name: cut} for cut in ([first], [first[1:], second], [first, "x"])]
+    for saved["model"]["network"] in damaged:
+        save_model(tmp_path / "cut", "voice", {"model": saved["model"]})
+        with pytest.raises(vt.InputError, match="inconsistent"):
+            vt.SexClassifier.load(tmp_path / "cut")
 
 
 def test_audio_without_a_voice_is_refused():

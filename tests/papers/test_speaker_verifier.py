@@ -1,5 +1,4 @@
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,11 +9,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 import voxtrace as vt
-from voxtrace.io import examples
-from voxtrace.io.modelfile import load_model, save_model
+from voxtrace.io import records
+from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.papers import svm
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 KERNELS = ["linear", "poly", "rbf", "kl", "nap", "gmm"]
 RNG = np.random.default_rng(0)
 VOICES, SOUNDS = RNG.normal(size=(9, 6)), 4 * RNG.normal(size=(4, 6))
@@ -97,18 +95,10 @@ def test_an_unusable_recording_is_named_or_skipped(tmp_path):
 @pytest.mark.parametrize("kernel", ["nap", "rbf", "gmm"])
 def test_an_inconsistent_file_is_refused(kernel, tmp_path):
     fitted(kernel).save(tmp_path / "model")
-    arrays, settings = load_model(tmp_path / "model", "verifier")
+    with opened_model(tmp_path / "model", "verifier") as saved:
+        saved = records.flattened(saved, arrays := {})
     for name, array in arrays.items():
-        save_model(tmp_path / "cut", "verifier", arrays | {name: array[..., :1]}, settings)
+        cut = records.with_arrays(saved, arrays | {name: array[..., :1]})
+        save_model(tmp_path / "cut", "verifier", cut)
         with pytest.raises(vt.InputError, match="inconsistent"):
             vt.SpeakerVerifier.load(tmp_path / "cut")
-
-
-def test_models_saved_by_the_first_release_give_the_same_outputs():
-    recording = [examples.folder() / "john-4.opus"]
-    verifier = vt.SpeakerVerifier.load(FIXTURES / "verifier.safetensors")
-    np.testing.assert_allclose(
-        verifier.scores(recording)[0], [-0.898, 0.272, -0.897, -1.119, -0.521], atol=0.02
-    )
-    vector = vt.Supervectors.load(FIXTURES / "ubm.safetensors").transform(recording)[0]
-    np.testing.assert_allclose(vector[:4], [0.009, 0.0411, -0.1047, 0.0651], atol=2e-3)

@@ -9,10 +9,10 @@ from voxtrace import arguments, batch
 from voxtrace.dsp.stretching import disguise
 from voxtrace.errors import VoxtraceError
 from voxtrace.io.audio import Audio
-from voxtrace.io.corpus import Source, as_audio, as_stream
+from voxtrace.io.corpus import Source, as_audio
 from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import named, selected
-from voxtrace.speech.passages import Passages
+from voxtrace.speech.passages import Speech
 from voxtrace.voice.posterior import Posterior
 from voxtrace.voice.voice_model import Assessment, VoiceModel, voice_model
 
@@ -134,7 +134,7 @@ def analyze(
     """
     chosen, voice = selected(source, channel=channel, start=start, end=end), voice_model(model)
     with named(chosen):
-        return Analysis.of(voice.assess(Passages(as_stream(chosen, one_speaker=True))))
+        return Analysis.of(voice.assess(Speech(chosen)))
 
 
 def analyze_all(

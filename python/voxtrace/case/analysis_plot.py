@@ -9,7 +9,7 @@ from voxtrace.case.figures import COLOURS, literal
 from voxtrace.dsp.cepstra import power_spectrogram
 from voxtrace.dsp.formants import formants
 from voxtrace.io.corpus import Source, as_stream
-from voxtrace.speech.passages import FRAMES_PER_SECOND, RATE, Passage
+from voxtrace.speech.front_end import CASEWORK, RATE, Passage
 from voxtrace.voice.posterior import SHIFTS
 
 _SECONDS = 12
@@ -46,10 +46,10 @@ def draw_evidence(axes: Axes, found: Analysis) -> None:
 def _excerpt(source: Source) -> tuple[Passage, float]:
     best: tuple[Passage, float] | None = None
     for i, block in enumerate(as_stream(source).blocks(RATE, _SECONDS)):
-        passage = Passage.of(block)
+        passage = CASEWORK.passage(block)
         if best is None or len(passage.frames) > len(best[0].frames):
             best = passage, i * _SECONDS
-        if len(passage.frames) > _SECONDS * FRAMES_PER_SECOND / 3:
+        if passage.speech_seconds > _SECONDS / 3:
             break
     assert best is not None  # a stream with no sound raises
     return best

@@ -16,7 +16,7 @@ from voxtrace.io.corpus import Source
 from voxtrace.io.paths import as_path
 from voxtrace.io.recording import SELECTION, Recording, as_recording, named, on_channel
 from voxtrace.speaker.comparison_model import SHIPPED, ComparisonModel, comparison_model
-from voxtrace.speaker.conditions import CLASSES, Conditions
+from voxtrace.speaker.conditions import CLASSES, Conditions, speech_seconds
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.voiceprint import Voiceprint
 
@@ -136,20 +136,20 @@ def compare(
         prints.append(outcome)
     first, last = np.array([[0], [len(prints) - 1]])
     [ratio] = score_voiceprints(prints, first, last, {0: range(last[0])}, fitted).log10_lr
-    conditions = Conditions.of([x.assessment for x in prints])
-    longest = np.argmax(conditions.speech_seconds[:-1], keepdims=True)
+    longest = np.argmax([*map(speech_seconds, prints[:-1])], keepdims=True)
+    trial = Conditions(prints, longest, last)
     *theirs, other = (Analysis.of(x.assessment) for x in prints)
     return Comparison(
         float(ratio),
         tuple(theirs),
         other,
-        CLASSES[conditions.paired(longest, last).classes()[0]],
+        CLASSES[trial.classes()[0]],
         fitted.calibration.bounds,
-        float(fitted.novelty.doubt(prints, longest, last)[0]),
+        float(fitted.doubt(trial)[0]),
         fitted.reference,
         tuple(sources),
         None if isinstance(model, ComparisonModel) else as_path(model or SHIPPED),
-        fitted.encoder.settings(),
+        fitted.scorer.describe(),
     )
 
 

@@ -16,6 +16,7 @@ from voxtrace.io.corpus import Corpus, Source, as_corpus
 from voxtrace.io.paths import PathLike
 from voxtrace.io.trials import Trials
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
+from voxtrace.speaker.conditions import Conditions, speech_seconds
 from voxtrace.speaker.voiceprint import Voiceprint
 
 Model = ComparisonModel | PathLike | None
@@ -52,7 +53,7 @@ def voiceprints(sources: Sequence[Source], model: Model = None) -> list[Outcome]
 
 
 def _voiceprint(model: Model, source: Source) -> Voiceprint:
-    return comparison_model(model).encoder(source)
+    return comparison_model(model).scorer.voiceprint(source)
 
 
 def score(trials: Trials, *, model: Model = None) -> TrialScores:
@@ -88,8 +89,9 @@ def score_voiceprints(
     trial = np.repeat(np.arange(len(scored)), counts)
     offsets = (np.cumsum(sizes) - sizes)[known[scored]] - (np.cumsum(counts) - counts)
     left = places[[j for own in members for j in own]][offsets[trial] + np.arange(len(trial))]
-    ratios, _ = fitted.log_ratios(prints, left, places[questioned[scored]][trial])
-    speech = np.array([x.assessment.quality.speech_seconds for x in prints])[left]
+    pairs = Conditions(prints, left, places[questioned[scored]][trial])
+    ratios = fitted.discounted(fitted.undiscounted(pairs), pairs)
+    speech = np.array([*map(speech_seconds, prints)])[left]
     weights = speech / np.bincount(trial, speech)[trial]
 
     log10_lr = np.full(len(known), np.nan)

@@ -22,7 +22,7 @@ from voxtrace.io.audio import Audio
 from voxtrace.io.corpus import Recording, Source, as_recording
 from voxtrace.io.paths import PathLike, open_input
 from voxtrace.io.recording import SELECTION
-from voxtrace.speaker import comparison_model as comparison
+from voxtrace.speaker.comparison_model import SHIPPED
 from voxtrace.speaker.conditions import CLASSES
 
 
@@ -39,7 +39,7 @@ def write_report(path: PathLike, found: Comparison, *, command: str | None = Non
         recordings=list(map(_recording, roles, found.sources, [*found.known, found.questioned])),
         evidence=_evidence(found.questioned),
         trials=_trials(found),
-        shipped=found.model_path == comparison.SHIPPED,
+        shipped=found.model_path == SHIPPED,
         model_hash=_digest(found.model_path) if found.model_path else None,
         command=command or _python(found),
         versions=f"voxtrace {_native.VERSION} ({_native.simd_level()}), "
@@ -106,6 +106,6 @@ def _python(found: Comparison) -> str:
         return f"voxtrace.Recording({file.name!r}, {str(file.path)!r}{words})"
 
     *known, questioned = map(spelt, found.sources)
-    own = found.model_path not in (None, comparison.SHIPPED)
+    own = found.model_path not in (None, SHIPPED)
     model = f", model={str(found.model_path)!r}" if own else ""
     return f"voxtrace.compare([{', '.join(known)}], {questioned}{model})"

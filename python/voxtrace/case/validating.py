@@ -16,10 +16,10 @@ from voxtrace.io.corpus import Corpus, Recording, as_corpus
 from voxtrace.io.recording import named
 from voxtrace.models.pairs import Pairs, fit_calibration, require_unseen
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
-from voxtrace.speaker.novelty import discounted
+from voxtrace.speaker.conditions import Conditions
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.voiceprint import Voiceprint
-from voxtrace.speech.passages import RATE
+from voxtrace.speech.front_end import RATE
 from voxtrace.validation import Summary, summarize
 
 STEPS = ("pitch", "rate", "tempo", "room", "phone")
@@ -112,12 +112,12 @@ def validate(
     except InputError as error:
         cause = f"; {len(left_out)} left out, such as {left_out[0]}" if left_out else ""
         raise InputError(f"{error}{cause}") from None
-    ratios, conditions = fitted.undiscounted(prints, pairs.known, pairs.questioned)
-    doubt = fitted.novelty.doubt(prints, pairs.known, pairs.questioned)
-    before = fitted.calibration.bounded(discounted(ratios, doubt))
+    conditions = Conditions(prints, pairs.known, pairs.questioned)
+    ratios = fitted.undiscounted(conditions)
+    before = fitted.calibration.bounded(fitted.discounted(ratios, conditions))
     # These speakers become the reference, so nothing is withheld for being unlike the old one.
     correction = fit_calibration(pairs, ratios)
-    after = correction.bounded(correction.unbounded(ratios, np.ones((len(ratios), 1))))
+    after = correction.log10_lr(ratios)
     speakers = {str(r.speaker) for r, *_ in used}
     recalibrated = replace(
         fitted.trusting(),
@@ -134,10 +134,11 @@ def _voiceprint(
     model: Model, job: tuple[Recording, Degradation | None, tuple[int, int]]
 ) -> Voiceprint:
     recording, degrade, seed = job
-    encoder = comparison_model(model).encoder
+    voiceprint = comparison_model(model).scorer.voiceprint
     if recording.speaker is None and not recording.error:
         raise InputError(f"{recording.name}: has no speaker")
     with named(recording):
         if degrade is None:
-            return encoder(recording)
-        return encoder(degrade(recording.load(RATE, one_speaker=True), np.random.default_rng(seed)))
+            return voiceprint(recording)
+        audio = recording.load(RATE, one_speaker=True)
+        return voiceprint(degrade(audio, np.random.default_rng(seed)))

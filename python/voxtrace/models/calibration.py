@@ -8,29 +8,27 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace import arguments
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
+
+Terms = Mapping[str, Doubles]
+"""For each named condition, its value in every trial."""
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """ln LR = exp(slope . terms) * score + offset . terms, and then bounded.
+    """ln LR = exp(slope . terms) * score + offset . terms, and then bounded."""
 
-    The terms describe a trial's conditions, and the first is always 1.
-    """
-
+    terms: tuple[str, ...]
+    """The names of a trial's conditions. The first is "constant", which is always 1."""
     slope: Doubles
     offset: Doubles
     pairs: Doubles
     """How many distinct pairs of one speaker's sessions, and of speakers, stand behind it."""
 
     def __post_init__(self) -> None:
-        if (
-            self.slope.shape != self.offset.shape
-            or self.pairs.shape != (2,)
-            or self.pairs.min() < 1
-        ):
+        shapes = self.slope.shape, self.offset.shape, self.pairs.shape
+        if shapes != ((len(self.terms),), (len(self.terms),), (2,)) or self.pairs.min() < 1:
             raise InputError("the parts of the calibration do not fit together")
 
     @property
@@ -38,10 +36,13 @@ class Calibration:
         """The least and the greatest log10 LR. With n pairs, odds past n to 1 cannot be checked."""
         return -math.log10(self.pairs[0] + 1), math.log10(self.pairs[1] + 1)
 
-    def unbounded(self, scores: Doubles, terms: Doubles) -> Doubles:
-        """ln LR before the bounds, for (trials,) scores and (trials, terms) conditions."""
-        slope, offset = ((terms * weights).sum(axis=1) for weights in (self.slope, self.offset))
-        return np.asarray(np.exp(slope.clip(-50, 50)) * scores + offset)
+    def unbounded(self, scores: NDArray[Any], terms: Terms | None = None) -> Doubles:
+        """ln LR before the bounds, for scores of any shape and their conditions."""
+        slope, offset = self.slope[0], self.offset[0]
+        for i, name in enumerate(self.terms[1:], 1):
+            values = (terms or {})[name]
+            slope, offset = slope + self.slope[i] * values, offset + self.offset[i] * values
+        return np.asarray(np.exp(slope.clip(-50, 50)) * scores.astype(np.float64) + offset)
 
     def bounded(self, log_ratios: Doubles) -> Doubles:
         """log10 LR, allowing that one more pair of each kind might act like the other kind.
@@ -54,19 +55,13 @@ class Calibration:
         below = np.logaddexp(scaled, np.log1p(same))
         return np.asarray((above - below) / math.log(10))
 
+    def log10_lr(self, scores: NDArray[Any], terms: Terms | None = None) -> Doubles:
+        """Calibrate and bound."""
+        return self.bounded(self.unbounded(scores, terms))
+
     def followed_by(self, other: "Calibration") -> Self:
         """One calibration that applies this one and then `other`, which has no conditions."""
         constant = np.eye(len(self.slope))[0]
         offset = np.exp(other.slope[0]) * self.offset + other.offset[0] * constant
         slope = self.slope + other.slope[0] * constant
         return replace(self, slope=slope, offset=offset, pairs=other.pairs)
-
-    def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
-        """The parts by name, for a model file."""
-        return {prefix + name: values for name, values in vars(self).items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> Self:
-        """The inverse of `to_arrays`."""
-        names = ("slope", "offset", "pairs")
-        return cls(*(arguments.array(x, arrays[prefix + x], 1, np.float64) for x in names))

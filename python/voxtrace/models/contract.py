@@ -7,6 +7,7 @@ from typing import Any
 
 from sklearn import exceptions
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 
 from voxtrace import arguments
 from voxtrace.errors import InputError, VoxtraceError
@@ -31,6 +32,21 @@ def our_errors() -> Iterator[None]:
         raise NotFittedError(str(error)) from None
     except (TypeError, ValueError, OverflowError) as error:
         raise (InputTypeError if isinstance(error, TypeError) else InputError)(str(error)) from None
+
+
+def require_fitted(estimator: Any) -> None:
+    """Refuse an estimator that has not been through `fit`."""
+    with our_errors():
+        check_is_fitted(estimator)
+
+
+class TakesRecordings:
+    """Tells scikit-learn that X is a list of recordings, and no matrix."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.two_d_array, tags.input_tags.string = False, True
+        return tags
 
 
 def seed_of(random_state: Any) -> int:

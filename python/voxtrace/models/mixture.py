@@ -1,14 +1,16 @@
 """Gaussian mixtures with diagonal covariances: scoring, statistics, EM and MAP adaptation."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from functools import cached_property
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voxtrace import _native, arguments, limits
+from voxtrace import _native, arguments, batch, limits
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError
 from voxtrace.models.kmeans import kmeans
@@ -79,7 +81,7 @@ class Mixture:
             object.__setattr__(self, name, values)
         check_size(*self.means.shape)
         if self.variances.shape != self.means.shape or len(self.weights) != len(self.means):
-            shapes = ", ".join(f"{name} {x.shape}" for name, x in self.to_arrays().items())
+            shapes = ", ".join(f"{name} {x.shape}" for name, x in vars(self).items())
             raise InputError(f"the shapes of a mixture do not agree: {shapes}")
         if self.weights.min() < 0 or abs(self.weights.sum(dtype=np.float64) - 1) > 1e-4:
             raise InputError("weights must not be negative, and must sum to 1")
@@ -91,18 +93,6 @@ class Mixture:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Mixture, (self.weights, self.means, self.variances)
-
-    def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
-        """The parameters by name, for a model file."""
-        return {prefix + field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> "Mixture":
-        """The inverse of `to_arrays`. Other entries are ignored."""
-        try:
-            return cls(*(arrays[prefix + field.name] for field in fields(cls)))
-        except KeyError as error:
-            raise InputError(f"the model has no array {error}") from None
 
     @cached_property
     def kl_scale(self) -> Floats:
@@ -205,7 +195,27 @@ def train_mixture(
     checked = arguments.array("frames", frames, 2)
     count = arguments.integer("iterations", iterations, 0, 10_000)
     mixture, regularisation = start_mixture(checked, n_components, seed)
+    steps = em_steps(mixture, [checked], regularisation)
     for _ in track(range(count), "EM", count):
-        sums = mixture.statistics(checked, second_order=True)
-        mixture = sums.maximise(mixture.means, regularisation)
+        mixture, _ = next(steps)
     return mixture
+
+
+def em_steps(
+    mixture: Mixture,
+    shards: Sequence[Any],
+    regularisation: float | Doubles,
+    read: Callable[[Any], NDArray[Any]] = np.asarray,
+) -> Iterator[tuple[Mixture, float]]:
+    """Run EM without end on the frames that `read` gives for each of `shards`.
+
+    It yields each new mixture, with the frames' total log-likelihood under the one before.
+    """
+    for step in itertools.count(1):
+        sums = reduce(add, batch.each(partial(_e_step, mixture, read), shards, f"EM {step}"))
+        mixture = sums.maximise(mixture.means, regularisation)
+        yield mixture, sums.log_likelihood
+
+
+def _e_step(mixture: Mixture, read: Callable[[Any], NDArray[Any]], shard: Any) -> Statistics:
+    return mixture.statistics(read(shard), second_order=True)

@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -17,12 +17,13 @@ from voxtrace import arguments
 from voxtrace.errors import InputError
 from voxtrace.models.contract import NotFittedError, our_errors
 from voxtrace.models.kmeans import kmeans
-from voxtrace.models.mixture import Mixture, Statistics, check_size, from_centres
+from voxtrace.models.mixture import Mixture, Statistics, check_size, em_steps, from_centres
 
 _PREPARED: WeakKeyDictionary[Any, tuple[list[Any], Mixture]] = WeakKeyDictionary()
 """Each estimator's scoring model, with the attributes behind it, since users assign to them."""
 
 
+@dataclass(repr=False, eq=False)
 class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     """A drop-in for `sklearn.mixture.GaussianMixture`, with its parameters, methods and attributes.
 
@@ -34,38 +35,21 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     [[51.0], [1.0]]
     """
 
-    def __init__(
-        self,
-        n_components: int = 1,
-        *,
-        covariance_type: str,
-        tol: float = 1e-3,
-        reg_covar: float = 1e-6,
-        max_iter: int = 100,
-        n_init: int = 1,
-        init_params: str = "kmeans",
-        weights_init: ArrayLike | None = None,
-        means_init: ArrayLike | None = None,
-        precisions_init: ArrayLike | None = None,
-        random_state: Any = None,
-        warm_start: bool = False,
-        verbose: int = 0,
-        verbose_interval: int = 10,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.tol = tol
-        self.reg_covar = reg_covar
-        self.max_iter = max_iter
-        self.n_init = n_init
-        self.init_params = init_params
-        self.weights_init = weights_init
-        self.means_init = means_init
-        self.precisions_init = precisions_init
-        self.random_state = random_state
-        self.warm_start = warm_start
-        self.verbose = verbose
-        self.verbose_interval = verbose_interval
+    n_components: int = 1
+    _: KW_ONLY
+    covariance_type: str
+    tol: float = 0.001
+    reg_covar: float = 1e-06
+    max_iter: int = 100
+    n_init: int = 1
+    init_params: str = "kmeans"
+    weights_init: ArrayLike | None = None
+    means_init: ArrayLike | None = None
+    precisions_init: ArrayLike | None = None
+    random_state: Any = None
+    warm_start: bool = False
+    verbose: int = 0
+    verbose_interval: int = 10
 
     @classmethod
     def from_sklearn(cls, model: mixture.GaussianMixture) -> Self:
@@ -192,8 +176,8 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
             if given["precisions"].min() < 1e-25:
                 raise InputError("precisions_init must be positive")
             given["variances"] = 1 / given.pop("precisions")
-        drawn = self._draw(frames, rng).to_arrays() if len(given) < 3 else {}
-        return Mixture.from_arrays(drawn | given)
+        drawn = self._draw(frames, rng) if len(given) < 3 else None
+        return replace(drawn, **given) if drawn else Mixture(**given)
 
     def _draw(self, frames: NDArray[Any], rng: np.random.RandomState) -> Mixture:
         count = self.n_components
@@ -212,11 +196,10 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     ) -> tuple[Mixture, list[float], bool]:
         """Run EM. Return the model, the lower bound before each M-step, and if it converged."""
         bounds: list[float] = []
-        converged = False
+        converged, steps = False, em_steps(model, [frames], self.reg_covar)
         while len(bounds) < self.max_iter and not converged:
-            sums = model.statistics(frames, second_order=True)
-            model = sums.maximise(model.means, self.reg_covar)
-            bounds.append(sums.log_likelihood / len(frames))
+            model, log_likelihood = next(steps)
+            bounds.append(log_likelihood / len(frames))
             self._print_verbose_msg_iter_end(len(bounds), bounds[-1] - previous)
             converged, previous = bool(abs(bounds[-1] - previous) < self.tol), bounds[-1]
         if bounds:

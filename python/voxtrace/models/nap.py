@@ -1,13 +1,11 @@
 """Nuisance attribute projection: removes the directions in which one speaker's vectors vary."""
 
 import threading
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
 from voxtrace import _native, arguments
@@ -29,17 +27,6 @@ class Projection:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "directions", arguments.array("directions", self.directions, 2))
-
-    def to_arrays(self, prefix: str = "") -> dict[str, Floats]:
-        """The directions by name, for a model file."""
-        return {f"{prefix}directions": self.directions}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> "Projection":
-        """The inverse of `to_arrays`. Other entries are ignored."""
-        if f"{prefix}directions" not in arrays:
-            raise InputError(f"the model has no array '{prefix}directions'")
-        return cls(arrays[f"{prefix}directions"])
 
     def project(self, vectors: ArrayLike) -> Floats:
         """Return (n, dimensions) vectors, or a single one, without the nuisance directions."""

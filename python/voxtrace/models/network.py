@@ -1,11 +1,9 @@
 """A fitted stack of dense layers, as plain arrays."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from voxtrace import arguments
 from voxtrace.arguments import Floats
@@ -58,12 +56,10 @@ class Network:
         return len(self.biases[-1])
 
     def __call__(self, rows: Floats) -> Floats:
-        """Map (..., n_inputs) to (..., n_outputs)."""
+        """Map (n, n_inputs) to (n, n_outputs)."""
         if rows.shape[-1] != self.n_inputs:
             raise InputError(f"expected {self.n_inputs} values in a row, not {rows.shape[-1]}")
-        return self.layers(rows.reshape(-1, self.n_inputs))[-1].reshape(
-            *rows.shape[:-1], self.n_outputs
-        )
+        return self.layers(rows)[-1]
 
     def layers(self, rows: Floats) -> list[Floats]:
         """What goes into each layer for (n, n_inputs) rows, and last what comes out."""
@@ -75,20 +71,3 @@ class Network:
                 sums if layer == len(self.weights) else ACTIVATIONS[self.activation](sums)
             )
         return values
-
-    def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
-        """The layers, under the names that `from_arrays` reads."""
-        parts = {"weights": self.weights, "biases": self.biases}
-        return {f"{prefix}{k}.{i}": array for k in parts for i, array in enumerate(parts[k])}
-
-    @classmethod
-    def from_arrays(
-        cls, arrays: Mapping[str, ArrayLike], prefix: str = "", activation: str = "relu"
-    ) -> Self:
-        """The inverse of `to_arrays`."""
-
-        def numbered(kind: str) -> tuple[Any, ...]:
-            count = sum(name.startswith(f"{prefix}{kind}.") for name in arrays)
-            return tuple(arrays.get(f"{prefix}{kind}.{i}", ()) for i in range(count))
-
-        return cls(numbered("weights"), numbered("biases"), activation)

@@ -10,7 +10,7 @@ from scipy import optimize, special
 
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
-from voxtrace.models.calibration import Calibration
+from voxtrace.models.calibration import Calibration, Terms
 
 MOST_TRIALS = 2_000_000
 
@@ -73,7 +73,7 @@ class Pairs:
 def fit_calibration(
     pairs: Pairs,
     scores: Doubles,
-    terms: Doubles | None = None,
+    terms: Terms | None = None,
     classes: NDArray[np.intp] | None = None,
 ) -> Calibration:
     """Minimise Cllr, with both kinds of trial weighing the same in each of `classes`.
@@ -81,7 +81,8 @@ def fit_calibration(
     As in `Calibration.bounded`, one pair of each kind is taken to be mislabelled, which keeps the
     slope finite on a few well-separated speakers.
     """
-    terms = np.ones((len(scores), 1)) if terms is None else terms
+    named = {"constant": np.ones(len(scores)), **(terms or {})}
+    values = np.stack(list(named.values()), axis=1)
     cells = np.zeros(len(scores), np.intp) if classes is None else classes
     same, counts = pairs.same, pairs.distinct()
     sizes = np.bincount(2 * cells + same, minlength=2 * cells.max() + 2).reshape(-1, 2)
@@ -91,20 +92,20 @@ def fit_calibration(
     standard = scores / scale
     doubt = 0.5 / (counts + 2)
     truth = np.where(same, 1 - doubt[0], doubt[1])
-    penalty = np.tile(np.r_[1e-6, np.full(terms.shape[1] - 1, 0.02 / counts[0])], 2)
+    penalty = np.tile(np.r_[1e-6, np.full(len(named) - 1, 0.02 / counts[0])], 2)
 
     def cost(parameters: Doubles) -> tuple[float, Doubles]:
-        slope, offset = parameters.reshape(2, -1) @ terms.T
+        slope, offset = parameters.reshape(2, -1) @ values.T
         scaled = np.exp(slope.clip(-50, 50)) * standard
         ratios = scaled + offset
         miss = weights * (special.expit(ratios) - truth)
         loss = weights @ (np.logaddexp(0, ratios) - truth * ratios) + penalty @ parameters**2
-        return loss, np.r_[(miss * scaled) @ terms, miss @ terms] + 2 * penalty * parameters
+        return loss, np.r_[(miss * scaled) @ values, miss @ values] + 2 * penalty * parameters
 
     found = optimize.minimize(cost, np.zeros(len(penalty)), jac=True, method="BFGS")
     slope, offset = found.x.reshape(2, -1)
     slope[0] -= np.log(scale)
-    return Calibration(slope, offset, counts)
+    return Calibration(tuple(named), slope, offset, counts)
 
 
 def require_unseen(speakers: Iterable[Any], seen: Collection[str]) -> None:

@@ -2,19 +2,18 @@
 
 import hashlib
 from contextlib import suppress
-from functools import partial, reduce
-from operator import add
 from pathlib import Path
 
 import numpy as np
 
-from voxtrace import arguments, batch
+from voxtrace import arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError
 from voxtrace.io.modelfile import opened_model, save_model
+from voxtrace.io.records import built
 from voxtrace.models.cache import Entry, FeatureCache
 from voxtrace.models.kmeans import sample_size
-from voxtrace.models.mixture import Mixture, Statistics, check_size, start_mixture
+from voxtrace.models.mixture import Mixture, check_size, em_steps, start_mixture
 
 Shard = list[tuple[Entry, slice]]
 """The frames of one task. They do not depend on the workers, so neither does the model."""
@@ -46,19 +45,18 @@ def train_ubm(
         0,
         *start_mixture(_sample(cache.entries, sample_size(count), seed), count, seed),
     )
-    shards = _shards(cache.entries)
+    steps = em_steps(mixture, _shards(cache.entries), regularisation, _read)
     for step in range(done + 1, iterations + 1):
-        sums = batch.each(partial(_statistics, mixture), shards, f"EM {step} of {iterations}")
-        mixture = reduce(add, sums).maximise(mixture.means, regularisation)
-        arrays = {**mixture.to_arrays(), "regularisation": regularisation}
-        save_model(checkpoint, "checkpoint", arrays, {"iterations": step})
+        mixture, _ = next(steps)
+        progress = {"iterations": step, "mixture": mixture, "regularisation": regularisation}
+        save_model(checkpoint, "checkpoint", progress)
     return mixture
 
 
 def _resume(checkpoint: Path, iterations: int) -> tuple[int, Mixture, Doubles] | None:
-    with suppress(InputError), opened_model(checkpoint, "checkpoint") as (arrays, settings):
-        if settings["iterations"] <= iterations:
-            return settings["iterations"], Mixture.from_arrays(arrays), arrays["regularisation"]
+    with suppress(InputError), opened_model(checkpoint, "checkpoint") as saved:
+        if saved["iterations"] <= iterations:
+            return saved["iterations"], built(Mixture, saved["mixture"]), saved["regularisation"]
     return None
 
 
@@ -84,6 +82,5 @@ def _shards(entries: list[Entry]) -> list[Shard]:
     return shards
 
 
-def _statistics(mixture: Mixture, shard: Shard) -> Statistics:
-    frames = np.vstack([entry.read(rows) for entry, rows in shard])
-    return mixture.statistics(frames, second_order=True)
+def _read(shard: Shard) -> Floats:
+    return np.vstack([entry.read(rows) for entry, rows in shard])

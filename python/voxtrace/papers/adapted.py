@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from voxtrace.arguments import Floats
+from voxtrace.errors import InputError
 from voxtrace.models.mixture import Mixture
 
 
@@ -35,6 +36,11 @@ class AdaptedMixtures:
         background = self.ubm.log_likelihood(frames)
         ratios = (mixture.log_likelihood(frames) - background for mixture in self._mixtures)
         return np.array([ratio.mean(dtype=float) for ratio in ratios], np.float32)
+
+    def check(self, speakers: int, width: int) -> None:
+        """Refuse mixtures whose parts, read from a file, do not fit together."""
+        if self.means.shape != (speakers, *self.ubm.means.shape) or self.ubm.means.size != width:
+            raise InputError("the shapes of its mixtures do not agree")
 
     @cached_property
     def _mixtures(self) -> list[Mixture]:

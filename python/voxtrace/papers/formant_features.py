@@ -1,6 +1,7 @@
 """From recordings to long-term formants."""
 
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -13,12 +14,13 @@ from voxtrace.arguments import Floats
 from voxtrace.dsp.formants import PRESETS, formants
 from voxtrace.dsp.pitch import f0
 from voxtrace.io.audio import Audio
-from voxtrace.models.contract import as_list
+from voxtrace.models.contract import TakesRecordings, as_list
 from voxtrace.papers.formant_mlp import require_frames
 from voxtrace.papers.formant_training import measured
 
 
-class FormantFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(repr=False, eq=False)
+class FormantFeatures(TakesRecordings, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Gives each recording its median formant frequencies, bandwidths and intensities.
 
     A recording is a path, a `Recording` or an `Audio`; one without a voice is refused. The medians
@@ -30,9 +32,9 @@ class FormantFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     (1, 12)
     """
 
-    def __init__(self, *, preset: str = "zhang2024", n_formants: int = 4) -> None:
-        self.preset = preset
-        self.n_formants = n_formants
+    _: KW_ONLY
+    preset: str = "zhang2024"
+    n_formants: int = 4
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
         """Check the parameters. There is nothing to learn."""
@@ -56,7 +58,6 @@ class FormantFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.string = False, True
         tags.requires_fit = False
         return tags
 

@@ -1,42 +1,50 @@
 """The classifier of Zhang and Guan: an MLP on the frequency, bandwidth and intensity of F1-F4."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from voxtrace import arguments
 from voxtrace.arguments import Floats
-from voxtrace.dsp.activity import detect_speech
 from voxtrace.dsp.formants import formants
 from voxtrace.dsp.pitch import f0
 from voxtrace.errors import InputError, RefusalError
 from voxtrace.io.audio import Audio
 from voxtrace.models.network import Network, sigmoid
+from voxtrace.speaker.presets import LOUD_FRAMES
+from voxtrace.speech.front_end import SpeechRule
 
 N_FEATURES = 12
 MIN_FRAMES = 10
 
 
-def frame_features(audio: Audio) -> Floats:
-    """Return (frames, 12): the frequencies, bandwidths and intensities of F1-F4, in that order.
+@dataclass(frozen=True)
+class FormantFrames:
+    """Call it for (frames, 12): the frequencies, bandwidths and intensities of F1-F4, in order.
 
     Only speech frames that have all four formants are kept. Intensities are in dB about their mean
     over those frames, so gain does not matter. Audio with no voice in it is refused.
     """
-    samples, rate = audio.samples, audio.sample_rate
-    found = formants(samples, rate, preset="zhang2024")
-    require_frames(np.isfinite(f0(samples, rate).frequencies).sum(), "voiced frames")
-    # Speech frames start, where formant frames are centred, on multiples of 10 ms.
-    speech = np.flatnonzero(detect_speech(samples, rate)) + 1
-    speech = speech[speech < len(found.times)]
-    frames = np.hstack([found.frequencies, found.bandwidths, found.intensities])[speech]
-    frames = frames[np.isfinite(frames).all(axis=1)]
-    require_frames(len(frames), "frames of speech with four formants")
-    frames[:, 8:] -= frames[:, 8:].mean()
-    return frames
+
+    preset: str
+    speech: SpeechRule
+
+    def __call__(self, audio: Audio) -> Floats:
+        sound = audio.samples, audio.sample_rate
+        tracks = formants(*sound, preset=self.preset)
+        require_frames(np.isfinite(f0(*sound).frequencies).sum(), "voiced frames")
+        # Speech frames start, where formant frames are centred, on multiples of 10 ms.
+        speech = self.speech.frames(*sound) + 1
+        speech = speech[speech < len(tracks.times)]
+        frames = np.hstack([tracks.frequencies, tracks.bandwidths, tracks.intensities])[speech]
+        frames = frames[np.isfinite(frames).all(axis=1)]
+        require_frames(len(frames), "frames of speech with four formants")
+        frames[:, 8:] -= frames[:, 8:].mean()
+        return frames
+
+
+frame_features = FormantFrames("zhang2024", LOUD_FRAMES)
 
 
 def require_frames(count: int, what: str) -> None:
@@ -47,8 +55,9 @@ def require_frames(count: int, what: str) -> None:
 
 @dataclass(frozen=True, eq=False)
 class FormantMlp:
-    """A fitted network from the 12 values of `frame_features` to the log odds of a woman."""
+    """A fitted network from the 12 values of `features` to the log odds of a woman."""
 
+    features: FormantFrames
     network: Network
 
     def __post_init__(self) -> None:
@@ -61,13 +70,4 @@ class FormantMlp:
 
     def p_female(self, audio: Audio) -> float:
         """The probability that the mean log odds of the frames give. It is not calibrated."""
-        return float(sigmoid(self.frame_log_odds(frame_features(audio)).mean(keepdims=True))[0])
-
-    def to_arrays(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-        """The arrays and settings of a model file."""
-        return self.network.to_arrays(), {"activation": self.network.activation}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, ArrayLike], settings: Mapping[str, Any]) -> Self:
-        """The inverse of `to_arrays`. Parts that do not fit together are an `InputError`."""
-        return cls(Network.from_arrays(arrays, activation=settings.get("activation", "")))
+        return float(sigmoid(self.frame_log_odds(self.features(audio)).mean(keepdims=True))[0])

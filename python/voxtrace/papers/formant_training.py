@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from voxtrace import arguments, batch, limits
 from voxtrace.arguments import Floats
-from voxtrace.errors import InputError, naming
+from voxtrace.errors import InputError
 from voxtrace.io.audio import Audio
-from voxtrace.io.corpus import as_audio
+from voxtrace.io.recording import as_audio, named
 from voxtrace.models.contract import as_list, seed_of
 from voxtrace.models.network import Network
 from voxtrace.papers.formant_mlp import N_FEATURES, FormantMlp, frame_features
@@ -63,9 +63,8 @@ def fit_formant_mlp(
 
 def measured(measure: Callable[[Audio], R], source: Any) -> R:
     """Load a recording and measure it. Errors name the recording."""
-    audio = as_audio(source)
-    with naming("audio" if isinstance(source, Audio) else getattr(source, "path", source)):
-        return measure(audio)
+    with named(source):
+        return measure(as_audio(source))
 
 
 def frames_each(recordings: int) -> int:
@@ -130,4 +129,4 @@ def checkpoints(
         weights[0] = weights[0] / deviation[:, None]
         biases[0] = biases[0] - mean @ weights[0]
         biases[-1] = biases[-1] - np.log(labels.mean() / (1 - labels.mean()))
-        yield FormantMlp(Network(tuple(weights), tuple(biases), activation))
+        yield FormantMlp(frame_features, Network(tuple(weights), tuple(biases), activation))

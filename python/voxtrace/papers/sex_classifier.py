@@ -1,6 +1,7 @@
 """Sex from speech that may be disguised."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -8,26 +9,27 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils.validation import check_is_fitted
 
 from voxtrace import arguments, batch
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
-from voxtrace.io.corpus import Source, as_stream
+from voxtrace.io.corpus import Source
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import named
-from voxtrace.models.contract import as_list, our_errors, seed_of
+from voxtrace.io.records import built
+from voxtrace.models.contract import as_list, our_errors, require_fitted, seed_of
 from voxtrace.papers.formant_mlp import FormantMlp
 from voxtrace.papers.formant_training import fit_formant_mlp, measured
-from voxtrace.speech.passages import Passages
-from voxtrace.voice.voice_model import KIND, VoiceModel, voice_model
+from voxtrace.speech.passages import Speech
+from voxtrace.voice.voice_model import KIND, SHIPPED, VoiceModel
 from voxtrace.voice.voice_training import train_voice_model
 
 _SPELLINGS = {"f": True, "female": True, "m": False, "male": False}
 _PAPER = ("hidden_layer_sizes", "activation", "max_iter", "alpha")
 
 
+@dataclass(repr=False, eq=False)
 class SexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Tells adult women's voices from men's, in a list of paths, `Recording`s or `Audio`.
 
@@ -44,24 +46,14 @@ class SexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ['M']
     """
 
-    def __init__(
-        self,
-        preset: str = "joint",
-        *,
-        effort: float | None = None,
-        hidden_layer_sizes: int | Sequence[int] = (32, 32),
-        activation: str = "relu",
-        max_iter: int = 1000,
-        alpha: float = 1e-4,
-        random_state: Any = 0,
-    ) -> None:
-        self.preset = preset
-        self.effort = effort
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.activation = activation
-        self.max_iter = max_iter
-        self.alpha = alpha
-        self.random_state = random_state
+    preset: str = "joint"
+    _: KW_ONLY
+    effort: float | None = None
+    hidden_layer_sizes: int | Sequence[int] = (32, 32)
+    activation: str = "relu"
+    max_iter: int = 1000
+    alpha: float = 0.0001
+    random_state: Any = 0
 
     def fit(self, X: Iterable[Source], y: ArrayLike, speakers: ArrayLike | None = None) -> Self:
         """Fit to recordings and their sexes.
@@ -73,10 +65,8 @@ class SexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes, groups, meanings = _sexes(y, len(recordings))
         if sorted(meanings) != [False, True]:
             raise InputError(f"y needs one label for women and one for men, not {classes.tolist()}")
-        is_female, paper = (
-            np.array(meanings)[groups],
-            {name: getattr(self, name) for name in _PAPER},
-        )
+        is_female = np.array(meanings)[groups]
+        paper = {name: getattr(self, name) for name in _PAPER}
         self.model_: VoiceModel | FormantMlp
         if arguments.choice("preset", self.preset, ("joint", "zhang2024")) == "zhang2024":
             self.model_ = fit_formant_mlp(
@@ -102,7 +92,8 @@ class SexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Iterable[Source]) -> Doubles:
         """The (recordings, 2) probabilities of `classes_`, at equal priors."""
-        work = partial(_p_female, self._fitted())
+        require_fitted(self)
+        work = partial(_p_female, self.model_)
         female = np.array(list(batch.each(work, as_list(X), "Classifying")), np.float64)
         return np.stack(
             [female if _is_female(x) else 1 - female for x in self.classes_.tolist()], 1
@@ -124,32 +115,22 @@ class SexClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def save(self, path: PathLike) -> None:
         """Write a safetensors file."""
-        arrays, settings = self._fitted().to_arrays()
+        require_fitted(self)
         parameters = {k: v for k, v in self.get_params().items() if k != "random_state"}
-        save_model(
-            path, KIND, arrays, settings | {"classes": self.classes_, "parameters": parameters}
-        )
+        parameters["hidden_layer_sizes"] = np.asarray(self.hidden_layer_sizes).tolist()
+        labels = {"classes": self.classes_.tolist(), "parameters": parameters}
+        save_model(path, KIND, {"model": self.model_, **labels})
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> Self:
         """Open a file from `save` or `voxtrace train voice`, or by default the shipped model."""
-        if path is None:
-            model = cls()
-            model.model_, model.classes_ = voice_model(None), np.array(["F", "M"])
-            return model
-        with opened_model(path, KIND) as (arrays, settings):
-            model = cls(**settings.get("parameters", {}))
+        with opened_model(SHIPPED if path is None else path, KIND) as saved:
+            model = cls(**saved.get("parameters", {}))
             if isinstance(model.hidden_layer_sizes, list):
                 model.hidden_layer_sizes = tuple(model.hidden_layer_sizes)
-            kind = VoiceModel if "folds" in settings else FormantMlp
-            model.model_ = kind.from_arrays(arrays, settings)
-            model.classes_ = np.array(settings.get("classes", ["F", "M"])).reshape(2)
+            model.model_ = built(VoiceModel | FormantMlp, saved["model"])
+            model.classes_ = np.array(saved.get("classes", ["F", "M"])).reshape(2)
             return model
-
-    def _fitted(self) -> VoiceModel | FormantMlp:
-        with our_errors():
-            check_is_fitted(self)
-        return self.model_
 
 
 def _sexes(y: ArrayLike, count: int) -> tuple[NDArray[Any], NDArray[Any], list[bool]]:
@@ -173,4 +154,4 @@ def _p_female(model: VoiceModel | FormantMlp, source: Source) -> float:
     if isinstance(model, FormantMlp):
         return measured(model.p_female, source)
     with named(source):
-        return model.assess(Passages(as_stream(source, one_speaker=True))).posterior.p_female
+        return model.assess(Speech(source)).posterior.p_female

@@ -1,31 +1,29 @@
 """Speaker verification with GMM supervectors and support vector machines."""
 
-from collections.abc import Iterable
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from voxtrace import arguments, batch
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike
+from voxtrace.io.records import built
 from voxtrace.models.cache import Entry
-from voxtrace.models.contract import as_list, our_errors
+from voxtrace.models.contract import TakesRecordings, as_list, require_fitted
 from voxtrace.papers.adapted import AdaptedMixtures
 from voxtrace.papers.svm import KERNELS, SpeakerSvms
 from voxtrace.speaker.supervector_estimator import Supervectors
-from voxtrace.speech.front_end import FrontEnd
-
-_SVM_ARRAYS = [field.name for field in fields(SpeakerSvms) if field.name not in ("kernel", "cost")]
 
 
-class SpeakerVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(repr=False, eq=False)
+class SpeakerVerifier(TakesRecordings, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Scores recordings against enrolled speakers. Scores rank; they are not likelihood ratios.
 
     `kernel` is "nap", "kl", "linear", "poly" (cubic) or "rbf" for one SVM of cost `C` per speaker,
@@ -42,32 +40,18 @@ class SpeakerVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ['bob', 'cat']
     """
 
-    def __init__(
-        self,
-        kernel: str = "nap",
-        *,
-        nap_rank: int = 40,
-        C: float = 10.0,
-        ubm: PathLike | None = None,
-        n_components: int | None = None,
-        relevance: float | None = None,
-        preset: str = "default",
-        iterations: int = 20,
-        random_state: Any = 0,
-        cache: PathLike | None = None,
-        errors: str = "raise",
-    ) -> None:
-        self.kernel = kernel
-        self.nap_rank = nap_rank
-        self.C = C
-        self.ubm = ubm
-        self.n_components = n_components
-        self.relevance = relevance
-        self.preset = preset
-        self.iterations = iterations
-        self.random_state = random_state
-        self.cache = cache
-        self.errors = errors
+    kernel: str = "nap"
+    _: KW_ONLY
+    nap_rank: int = 40
+    C: float = 10.0
+    ubm: PathLike | None = None
+    n_components: int | None = None
+    relevance: float | None = None
+    preset: str = "default"
+    iterations: int = 20
+    random_state: Any = 0
+    cache: PathLike | None = None
+    errors: str = "raise"
 
     def fit(self, X: Iterable[Any], y: ArrayLike) -> Self:
         """Train on recordings and their speakers, and enrol each speaker against the others."""
@@ -84,7 +68,8 @@ class SpeakerVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             if self.kernel == "gmm":
                 self.backend_ = _adapt(encoder, cache.entries, groups)
             else:
-                vectors, scale = encoder._stack(Entry.read, cache.entries), encoder.ubm_.kl_scale
+                vectors = encoder.embedder_.stacked(Entry.read, cache.entries)
+                scale = encoder.ubm_.kl_scale
                 self.backend_ = SpeakerSvms.train(self.kernel, vectors, groups, scale, rank, cost)
         self.supervectors_, self.classes_, self.skipped_ = encoder, names, encoder.skipped_
         return self
@@ -100,7 +85,7 @@ class SpeakerVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             vectors = self.supervectors_.transform(sources)
             self.backend_ = self.backend_.enrol(names.index(speaker), vectors)
         else:
-            frames = map(self.supervectors_.front_end_, sources)
+            frames = map(self.supervectors_.frames_, sources)
             self.backend_ = self.backend_.enrol(names.index(speaker), frames)
         self.classes_ = np.array(names)
         return self
@@ -110,7 +95,7 @@ class SpeakerVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         speakers, sources = len(self._names()), as_list(X)
         if isinstance(self.backend_, SpeakerSvms):
             return self.backend_.scores(self.supervectors_.transform(sources))
-        work = partial(_ratios, self.supervectors_.front_end_, self.backend_)
+        work = partial(_ratios, self.supervectors_.frames_, self.backend_)
         return np.array(list(batch.each(work, sources, "Scores")), np.float32).reshape(-1, speakers)
 
     def decision_function(self, X: Iterable[Any]) -> Floats:
@@ -127,41 +112,26 @@ class SpeakerVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def save(self, path: PathLike) -> None:
         """Write a safetensors file. It holds the background supervectors, which `enrol` needs."""
         names = self._names()
-        arrays, settings = self.supervectors_._contents()
-        if isinstance(backend := self.backend_, SpeakerSvms):
-            arrays |= {f"svm.{name}": getattr(backend, name) for name in _SVM_ARRAYS}
-            settings["verifier"] = {"kernel": backend.kernel, "C": backend.cost}
-        else:
-            arrays["means"], settings["verifier"] = backend.means, {"kernel": "gmm"}
-        settings["verifier"]["nap_rank"] = self.nap_rank
-        save_model(path, "verifier", arrays, settings | {"speakers": names})
+        backend, parameters = self.backend_, {"kernel": "gmm", "nap_rank": self.nap_rank}
+        if isinstance(backend, SpeakerSvms):
+            parameters |= {"kernel": backend.kernel, "C": backend.cost}
+        parts = {"supervectors": self.supervectors_._contents(), "scorer": backend}
+        save_model(path, "verifier", parts | {"speakers": names, "parameters": parameters})
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Open a file from `save` or from `voxtrace train verifier`."""
-        with opened_model(path, "verifier") as (arrays, settings):
-            encoder, names = Supervectors._restore(arrays, settings), settings["speakers"]
-            model, ubm = cls(**settings["verifier"], **encoder.get_params()), encoder.ubm_
+        with opened_model(path, "verifier") as saved:
+            encoder, names = Supervectors._restored(saved["supervectors"]), saved["speakers"]
             _speakers(names, len(names))
-            if model.kernel == "gmm":
-                means = arrays["means"].reshape(len(names), *ubm.means.shape)
-                model.backend_ = AdaptedMixtures(ubm, encoder.relevance_, means)
-            else:
-                svms = SpeakerSvms(
-                    model.kernel, model.C, *(arrays[f"svm.{n}"] for n in _SVM_ARRAYS)
-                )
-                model.backend_ = svms.checked(len(names), ubm.means.size)
+            model = cls(**saved["parameters"], **encoder.get_params())
+            model.backend_ = built(SpeakerSvms | AdaptedMixtures, saved["scorer"])
+            model.backend_.check(len(names), encoder.embedder_.dimensions)
             model.supervectors_, model.classes_, model.skipped_ = encoder, np.array(names), {}
             return model
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.string = False, True
-        return tags
-
     def _names(self) -> list[Any]:
-        with our_errors():
-            check_is_fitted(self)
+        require_fitted(self)
         return list(self.classes_.tolist())
 
     def _given_ubm(self) -> Supervectors | None:
@@ -183,7 +153,7 @@ def _speakers(labels: ArrayLike, count: int) -> tuple[NDArray[Any], NDArray[np.i
 
 
 def _adapt(encoder: Supervectors, entries: list[Entry], groups: NDArray[Any]) -> AdaptedMixtures:
-    empty = AdaptedMixtures(encoder.ubm_, encoder.relevance_, np.empty(0, np.float32))
+    empty = AdaptedMixtures(encoder.ubm_, encoder.embedder_.relevance, np.empty(0, "f4"))
     members = [[entries[i] for i in np.flatnonzero(groups == g)] for g in range(groups.max() + 1)]
     means = batch.each(partial(_pooled, empty), members, "Speakers")
     return replace(empty, means=np.stack(list(means)))
@@ -193,5 +163,5 @@ def _pooled(mixtures: AdaptedMixtures, entries: list[Entry]) -> Floats:
     return mixtures.adapt(map(Entry.read, entries))
 
 
-def _ratios(front_end: FrontEnd, mixtures: AdaptedMixtures, source: Any) -> Floats:
-    return mixtures.scores(front_end(source))
+def _ratios(extract: Callable[[Any], Floats], mixtures: AdaptedMixtures, source: Any) -> Floats:
+    return mixtures.scores(extract(source))

@@ -16,7 +16,6 @@ from voxtrace.errors import InputError
 from voxtrace.models.nap import Projection, fit_nap
 
 KERNELS = ("linear", "poly", "rbf", "kl", "nap")
-_RBF_SIGMA = 1.6
 _WORKING_SET = 512
 _TOLERANCE = 1e-3
 Indices = NDArray[np.intp]
@@ -39,6 +38,7 @@ class SpeakerSvms:
     weights: Floats
     """By speaker: the machine as one vector if linear, else a weight for each of `vectors`."""
     biases: Floats
+    rbf_sigma: float = 1.6
 
     @classmethod
     def train(
@@ -89,8 +89,8 @@ class SpeakerSvms:
         """Whether a machine collapses to one vector."""
         return self.kernel not in ("poly", "rbf")
 
-    def checked(self, speakers: int, width: int) -> Self:
-        """Return these machines if their parts, read from a file, fit together."""
+    def check(self, speakers: int, width: int) -> None:
+        """Refuse machines whose parts, read from a file, do not fit together."""
         arguments.choice("kernel", self.kernel, KERNELS)
         arguments.number("C", self.cost, 1e-6, 1e6)
         found = [self.scale, self.directions[:0], self.vectors[:0], self.weights, self.biases]
@@ -100,7 +100,6 @@ class SpeakerSvms:
             raise InputError("the shapes of its machines do not agree")
         if self.groups.ndim != 1 or not 0 <= self.groups.min() < self.groups.max() < speakers:
             raise InputError("its background needs two or more of its speakers")
-        return self
 
     def _products(self, a: Floats, b: Floats | None = None) -> Floats:
         if len(self.directions):
@@ -112,7 +111,7 @@ class SpeakerSvms:
         elif self.kernel == "rbf":
             products -= _squares(a)[:, None] / 2
             products -= _squares(a if b is None else b) / 2
-            np.exp(products / np.float32(_RBF_SIGMA**2), out=products)
+            np.exp(products / np.float32(self.rbf_sigma**2), out=products)
         return products
 
     def _collapse(self, duals: Floats, vectors: Floats) -> Floats:

@@ -8,15 +8,18 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace import arguments, augment, batch, metrics
+from voxtrace import arguments, augment, metrics
 from voxtrace.arguments import Floats
-from voxtrace.errors import InputError, naming
-from voxtrace.io.corpus import Recording
+from voxtrace.errors import InputError
+from voxtrace.io.paths import PathLike
+from voxtrace.io.recording import Recording, named
 from voxtrace.models.cache import Entry, cached_features
-from voxtrace.models.mixture import Mixture, check_size
+from voxtrace.models.mixture import check_size
 from voxtrace.models.ubm import train_ubm
 from voxtrace.papers.svm import KERNELS, SpeakerSvms
-from voxtrace.speech.front_end import PRESETS
+from voxtrace.speaker.presets import PRESETS, Preset
+from voxtrace.speaker.supervector_estimator import Supervectors
+from voxtrace.speaker.supervectors import whole_frames
 
 PUBLISHED = {
     "linear": (0.1123, 0.0558),
@@ -49,28 +52,31 @@ def reproduce(
     iterations: int = 20,
     nap_rank: int = 40,
     random_channel: bool = False,
+    ubm: PathLike | None = None,
     seed: int = 0,
 ) -> dict[str, Trials]:
     """Train on a random half of each speaker's recordings, and return the trials of the rest.
 
     With `random_channel`, each recording first goes through its own room, microphone and noise.
+    `ubm` is a file from `train ubm`, whose features and model then replace the paper's.
     """
     check_size(n_components)
     arguments.integer("nap_rank", nap_rank)
     train, test = split([r.speaker for r in recordings], arguments.seed(seed))
     _, groups = arguments.number_speakers([r.speaker for r in recordings], len(recordings))  # type: ignore[arg-type]
     jobs = [(r, (seed, i) if random_channel else None) for i, r in enumerate(recordings)]
-    with cached_features(_features, [jobs[i] for i in train]) as cache:
-        ubm = train_ubm(cache.complete(), n_components, iterations=iterations, seed=seed)
-        known = np.stack(
-            list(batch.each(partial(_cached, ubm), cache.entries, "Training segments"))
-        )
-    tested = [jobs[i] for i in test]
-    unknown = np.stack(list(batch.each(partial(_fresh, ubm), tested, "Test segments")))
+    given = Supervectors.load(ubm) if ubm else None
+    preset = Preset.of(given.embedder_) if given else PRESET
+    extract = partial(_features, preset)
+    with cached_features(extract, [jobs[i] for i in train]) as cache:
+        fit = partial(train_ubm, cache.complete(), iterations=iterations, seed=seed)
+        embedder = preset.embedder(given.ubm_ if given else fit(n_components))
+        known = embedder.stacked(Entry.read, cache.entries)
+    unknown = embedder.stacked(extract, [jobs[i] for i in test])
     labels = (groups[test, None] == np.arange(groups.max() + 1)).ravel()
-    trials = {}
+    trials, scale = {}, embedder.ubms[0].kl_scale
     for kernel in KERNELS:
-        svms = SpeakerSvms.train(kernel, known, groups[train], ubm.kl_scale, nap_rank, cost=10.0)
+        svms = SpeakerSvms.train(kernel, known, groups[train], scale, nap_rank, cost=10.0)
         trials[kernel] = Trials(labels, svms.scores(unknown).ravel())
     return trials
 
@@ -92,22 +98,11 @@ def split(speakers: Sequence[str | None], seed: int) -> tuple[list[int], list[in
     return train, test
 
 
-Job = tuple[Recording, tuple[int, int] | None]
-"""A recording, and the seed of its channel."""
-
-
-def _features(job: Job) -> Floats:
+def _features(preset: Preset, job: tuple[Recording, tuple[int, int] | None]) -> Floats:
+    """Of a recording, after the channel that has this seed."""
     recording, channel = job
-    if channel is None:
-        return PRESET.front_end(recording)
-    audio = recording.load(PRESET.front_end.sample_rate)
-    with naming(recording.name):
-        return PRESET.front_end(augment.random_channel(audio, np.random.default_rng(channel)))
-
-
-def _cached(ubm: Mixture, entry: Entry) -> Floats:
-    return ubm.supervector(entry.read(), PRESET.relevance)
-
-
-def _fresh(ubm: Mixture, job: Job) -> Floats:
-    return ubm.supervector(_features(job), PRESET.relevance)
+    with named(recording):
+        audio = recording.load(preset.front_end.sample_rate)
+        if channel:
+            audio = augment.random_channel(audio, np.random.default_rng(channel))
+        return whole_frames(preset.front_end, preset.view, audio)

@@ -1,7 +1,7 @@
 """From embeddings to normalised scores: centring, NAP, cosine, and adaptive S-norm."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +12,6 @@ from voxtrace.arguments import Floats
 from voxtrace.dsp.products import code_products
 from voxtrace.errors import InputError
 from voxtrace.models.nap import Projection, fit_nap
-
-_COHORT, _NEAREST = 320, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +50,10 @@ class Prints(Directions):
         """All rows of `parts`, in order."""
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """Some of the rows."""
+        return type(self)(*(part[rows] for part in vars(self).values()))
+
     def scores(self, other: "Prints") -> Floats:
         """The cosines, in units of how each side scores with strangers."""
         cosines = self.cosines(other)
@@ -60,33 +62,34 @@ class Prints(Directions):
 
 
 @dataclass(frozen=True, eq=False)
-class Backend:
+class BackEnd:
     """What a background population teaches: its centre, its nuisances, and a cohort."""
 
     centre: Floats
-    nuisance: Projection
-    cohort: Directions
-    """One for each of its speakers."""
+    nuisance: NDArray[np.int8]
+    cohort: NDArray[np.int8]
+    """The codes of the directions that NAP removes, and of one for each of some speakers."""
+    nearest: int
+    """How many of the cohort, the most alike, a score is normalised against."""
+    least_spread: float
+    """A tiny cohort can show far less spread than random directions. This is a share of theirs."""
 
     def __post_init__(self) -> None:
-        widths = {
-            self.nuisance.directions.shape[1:],
-            self.cohort.codes.shape[1:],
-            self.centre.shape,
-        }
-        if len(widths) != 1 or len(self.cohort.codes) < 2:
+        widths = {self.nuisance.shape[1:], self.cohort.shape[1:], self.centre.shape}
+        if len(widths) != 1 or min(len(self.cohort), self.nearest) < 2:
             raise InputError("a back end needs parts of one width, and two speakers or more")
 
     @classmethod
-    def fit(cls, embeddings: ArrayLike, speakers: ArrayLike, rank: int) -> Self:
+    def fit(cls, embeddings: ArrayLike, speakers: ArrayLike, rank: int, cohort: int = 320) -> Self:
         """Learn from (n, dimensions) embeddings, several for each speaker, and remove `rank`."""
         rows = unit(arguments.array("embeddings", embeddings, 2))
         names, groups = arguments.number_speakers(speakers, len(rows))
         means = np.array([rows[groups == i].mean(axis=0) for i in range(len(names))])
-        centre, nuisance = means.mean(axis=0), fit_nap(rows, groups, rank)
-        best_known = np.argsort(-np.bincount(groups), kind="stable")[:_COHORT]
-        backend = cls(centre, nuisance, Directions.of(nuisance.project(means[best_known] - centre)))
-        return cls.from_arrays(backend.to_arrays())  # rounded as a saved one is
+        centre, nap = means.mean(axis=0), fit_nap(rows, groups, rank)
+        best_known = np.argsort(-np.bincount(groups), kind="stable")[:cohort]
+        members = Directions.of(nap.project(means[best_known] - centre)).codes
+        nuisance = Directions.of(nap.directions).codes
+        return cls(centre, nuisance, members, nearest=100, least_spread=0.4)
 
     def prints(self, embeddings: ArrayLike) -> Prints:
         """Prepare (n, dimensions) embeddings for scoring."""
@@ -95,24 +98,15 @@ class Backend:
             raise InputError(f"embeddings must have {len(self.centre)} columns, not {rows.shape}")
         if not rows.any(axis=1).all():
             raise InputError("an embedding of all zeros says nothing about a speaker")
-        own = Directions.of(self.nuisance.project(unit(rows) - self.centre))
-        nearest = np.sort(own.cosines(self.cohort))[:, -_NEAREST:]
-        # A tiny cohort can show far less spread than random directions have.
-        spreads = np.maximum(nearest.std(axis=1), 0.4 / len(self.centre) ** 0.5)
-        return Prints(own.codes, own.scales, nearest.mean(axis=1), spreads)
+        nap, cohort = self._decoded
+        directions = Directions.of(nap.project(unit(rows) - self.centre))
+        nearest = np.sort(directions.cosines(cohort))[:, -self.nearest :]
+        spreads = np.maximum(nearest.std(axis=1), self.least_spread / len(self.centre) ** 0.5)
+        return Prints(directions.codes, directions.scales, nearest.mean(axis=1), spreads)
 
-    def to_arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
-        """The parts by name, for a model file."""
-        nuisance = Directions.of(self.nuisance.directions).codes
-        codes = {f"{prefix}nuisance": nuisance, f"{prefix}cohort": self.cohort.codes}
-        return {f"{prefix}centre": self.centre, **codes}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> Self:
-        """The inverse of `to_arrays`."""
-        centre = arguments.array("centre", arrays[f"{prefix}centre"], 1)
-        nuisance = Projection(unit(arrays[f"{prefix}nuisance"].astype(np.float32)))
-        return cls(centre, nuisance, Directions.of(arrays[f"{prefix}cohort"]))
+    @cached_property
+    def _decoded(self) -> tuple[Projection, Directions]:
+        return Projection(unit(self.nuisance.astype(np.float32))), Directions.of(self.cohort)
 
 
 def unit(rows: Floats) -> Floats:

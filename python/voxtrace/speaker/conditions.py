@@ -1,26 +1,16 @@
-"""The conditions of a trial: as terms for the calibration, and as a class of like trials."""
+"""The conditions of a trial: as named terms for the calibration, and as a class of like trials."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterable, Sequence
 from itertools import product
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace.arguments import Doubles
-from voxtrace.speaker.voiceprint import is_wideband, restored_bandwidth
-from voxtrace.voice.voice_model import Assessment
+from voxtrace.models.calibration import Terms
+from voxtrace.speaker.voiceprint import Voiceprint, restored_bandwidth
 
-N_TERMS = 13
-_HALF_SURE_SECONDS = 8.0
-"""With this much speech, half of an embedding is the speaker and half is what was said."""
-_PAIRING: dict[str, np.ufunc] = {
-    "speech_seconds": np.minimum,
-    **dict.fromkeys(("sureness", "all_disguised"), np.multiply),
-    **dict.fromkeys(("narrow", "disguised"), np.add),
-    **dict.fromkeys(("missing", "most_disguised", "lowered", "noisy"), np.maximum),
-}
 _SPLIT_SECONDS = (5, 15)
 CLASSES = tuple(
     f"{band}; {disguise}; {length} of speech in the shorter"
@@ -31,63 +21,92 @@ CLASSES = tuple(
     )
 )
 
+Measure = Callable[[Voiceprint], float]
 
-@dataclass(frozen=True, eq=False)
+
 class Conditions:
-    """For each of some recordings or trials, a value of each condition."""
+    """The trials that two arrays of indices name. Swapping the sides changes nothing."""
 
-    speech_seconds: Doubles
-    sureness: Doubles
-    """Rises from 0 to 1 with net speech, so that no length lies far outside those calibrated."""
-    narrow: Doubles
-    """How many sides have only a telephone's band."""
-    missing: Doubles
-    """How many octaves are absent from the top of the wide band."""
-    disguised: Doubles
-    """How many sides are expected to be disguised."""
-    all_disguised: Doubles
-    most_disguised: Doubles
-    lowered: Doubles
-    """How far a narrowband voice was lowered, in units of 8 semitones; its foot is then cut off."""
-    noisy: Doubles
+    def __init__(
+        self, prints: Sequence[Voiceprint], known: NDArray[np.intp], questioned: NDArray[np.intp]
+    ) -> None:
+        self.prints, self.known, self.questioned = prints, known, questioned
+        self._paired: dict[tuple[np.ufunc, Measure], Doubles] = {}
 
-    @classmethod
-    def of(cls, recordings: Sequence[Assessment]) -> Self:
-        """The conditions of each recording."""
+    def paired(self, combine: np.ufunc, measure: Measure) -> Doubles:
+        """A measure of each recording, combined over the two sides of each trial."""
+        if (combine, measure) not in self._paired:
+            values = np.array([measure(one) for one in self.prints], np.float64)
+            self._paired[combine, measure] = combine(values[self.known], values[self.questioned])
+        return self._paired[combine, measure]
 
-        def each(measure: Callable[[Assessment], float]) -> Doubles:
-            return np.array([measure(found) for found in recordings], np.float64)
-
-        seconds, narrow = each(lambda x: x.quality.speech_seconds), 1 - each(is_wideband)
-        disguised = each(lambda x: x.posterior.p_disguised)
-        return cls(
-            seconds,
-            np.sqrt(seconds / (seconds + _HALF_SURE_SECONDS)),
-            narrow,
-            np.log2(7600 / each(restored_bandwidth)).clip(0, 2),
-            disguised,
-            disguised,
-            disguised,
-            narrow * each(lambda x: -x.posterior.semitones / 8).clip(0, 1.5),
-            each(lambda x: (32 - x.quality.snr_db) / 20).clip(0, 1.25),
-        )
-
-    def paired(self, known: NDArray[np.intp], questioned: NDArray[np.intp]) -> "Conditions":
-        """The conditions of trials between these recordings. Swapping the sides changes nothing."""
-        values = {name: _PAIRING[name](x[known], x[questioned]) for name, x in vars(self).items()}
-        return Conditions(**values)
-
-    def terms(self) -> Doubles:
-        """(trials, N_TERMS) for a `Calibration`."""
-        sure, narrow = 2 * self.sureness - 1, self.narrow > 0
-        speech = [np.ones(len(sure)), sure, sure**2, narrow * sure, self.noisy]
-        bands = [narrow, self.narrow > 1, self.missing * ~narrow, np.maximum(self.missing - 1, 0)]
-        shifts = [self.disguised, self.all_disguised, narrow * self.disguised, self.lowered]
-        return np.stack([*speech, *bands, *shifts], axis=1)
+    def terms(self, names: Iterable[str]) -> Terms:
+        """Those of `TERMS`, for a `Calibration`."""
+        return {name: TERMS[name](self) for name in names if name != "constant"}
 
     def classes(self) -> NDArray[np.intp]:
         """The place of each trial in `CLASSES`."""
-        length = np.digitize(self.speech_seconds, _SPLIT_SECONDS)
-        return np.asarray(
-            (6 * self.narrow + 3 * (self.most_disguised >= 0.5) + length).astype(np.intp)
-        )
+        length = np.digitize(self.paired(np.minimum, speech_seconds), _SPLIT_SECONDS)
+        shifted = self.paired(np.maximum, _p_disguised) >= 0.5
+        return np.asarray(6 * self.paired(np.add, _narrowband) + 3 * shifted + length, np.intp)
+
+
+def speech_seconds(one: Voiceprint) -> float:
+    """Net speech."""
+    return one.assessment.quality.speech_seconds
+
+
+def _sureness(one: Voiceprint) -> float:
+    """Rises from 0 to 1. With 8 s of speech, half of an embedding is what was said."""
+    return float(np.sqrt(speech_seconds(one) / (speech_seconds(one) + 8)))
+
+
+def _narrowband(one: Voiceprint) -> float:
+    return not one.wideband
+
+
+def _octaves_missing(one: Voiceprint) -> float:
+    return min(max(math.log2(7600 / restored_bandwidth(one.assessment)), 0), 2)
+
+
+def _p_disguised(one: Voiceprint) -> float:
+    return one.assessment.posterior.p_disguised
+
+
+def _lowered_if_narrow(one: Voiceprint) -> float:
+    """In units of 8 semitones. A telephone cuts off the foot of a lowered voice."""
+    return 0 if one.wideband else min(max(-one.assessment.posterior.semitones / 8, 0), 1.5)
+
+
+def _noise(one: Voiceprint) -> float:
+    """From 0 at an SNR of 32 dB, in units of 20 dB."""
+    return min(max((32 - one.assessment.quality.snr_db) / 20, 0), 1.25)
+
+
+def _length(trials: Conditions) -> Doubles:
+    return 2 * trials.paired(np.multiply, _sureness) - 1
+
+
+def _narrow(trials: Conditions) -> Doubles:
+    return trials.paired(np.maximum, _narrowband)
+
+
+TERMS: dict[str, Callable[[Conditions], Doubles]] = {
+    "length": _length,
+    "length squared": lambda trials: _length(trials) ** 2,
+    "length if narrow": lambda trials: _length(trials) * _narrow(trials),
+    "noise": lambda trials: trials.paired(np.maximum, _noise),
+    "narrow": _narrow,
+    "both narrow": lambda trials: trials.paired(np.minimum, _narrowband),
+    "top missing": lambda trials: (
+        trials.paired(np.maximum, _octaves_missing) * (1 - _narrow(trials))
+    ),
+    "telephone top missing": lambda trials: (trials.paired(np.maximum, _octaves_missing) - 1).clip(
+        0
+    ),
+    "disguised": lambda trials: trials.paired(np.add, _p_disguised),
+    "both disguised": lambda trials: trials.paired(np.multiply, _p_disguised),
+    "disguised if narrow": lambda trials: trials.paired(np.add, _p_disguised) * _narrow(trials),
+    "lowered if narrow": lambda trials: trials.paired(np.maximum, _lowered_if_narrow),
+}
+"""Model files name these, so a formula never changes. A better one gets a new name."""

@@ -1,28 +1,30 @@
 """From recordings to GMM supervectors."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from voxtrace import arguments, batch
+from voxtrace import arguments
 from voxtrace.arguments import Floats
+from voxtrace.errors import VoxtraceError
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike
+from voxtrace.io.records import built
 from voxtrace.models.cache import Entry, FeatureCache, cached_features
-from voxtrace.models.contract import as_list, our_errors, seed_of
-from voxtrace.models.mixture import Mixture, check_size
+from voxtrace.models.contract import TakesRecordings, as_list, require_fitted, seed_of
+from voxtrace.models.mixture import check_size
 from voxtrace.models.ubm import train_ubm
-from voxtrace.speech.front_end import PRESETS, FrontEnd, Preset
+from voxtrace.speaker.presets import PRESETS, Preset
+from voxtrace.speaker.supervectors import SupervectorEmbedder, whole_frames
 
 
-class Supervectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+@dataclass(repr=False, eq=False)
+class Supervectors(TakesRecordings, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Trains a universal background model (UBM), and gives each recording its KL supervector.
 
     A recording is a path, a `Recording`, an `Audio`, or your own (frames, dimensions) features.
@@ -36,24 +38,14 @@ class Supervectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     (6, 12)
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        relevance: float | None = None,
-        preset: str = "default",
-        iterations: int = 20,
-        random_state: Any = 0,
-        cache: PathLike | None = None,
-        errors: str = "raise",
-    ) -> None:
-        self.n_components = n_components
-        self.relevance = relevance
-        self.preset = preset
-        self.iterations = iterations
-        self.random_state = random_state
-        self.cache = cache
-        self.errors = errors
+    n_components: int | None = None
+    _: KW_ONLY
+    relevance: float | None = None
+    preset: str = "default"
+    iterations: int = 20
+    random_state: Any = 0
+    cache: PathLike | None = None
+    errors: str = "raise"
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
         """Train the UBM on a list of recordings."""
@@ -62,86 +54,63 @@ class Supervectors(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Iterable[Any]) -> Floats:
         """The (recordings, components * dimensions) supervectors, centred on the UBM."""
-        with our_errors():
-            check_is_fitted(self)
-        return self._stack(self.front_end_, as_list(X))
+        require_fitted(self)
+        return self.embedder_.stacked(self.frames_, as_list(X))
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> Floats:
         """`fit`, then the supervectors of the recordings that it used, reading each file once."""
         with self.fitting(X) as cache:
-            return self._stack(Entry.read, cache.entries)
+            return self.embedder_.stacked(Entry.read, cache.entries)
 
     @contextmanager
     def fitting(self, X: Iterable[Any], trained: Self | None = None) -> Iterator[FeatureCache]:
         """Fit, or take over a `trained` model, and keep the features until the block ends."""
-        preset = self._settings(trained)
-        with cached_features(preset.front_end, as_list(X), self.cache) as cache:
+        preset, seed = self._settings(trained), seed_of(self.random_state)
+        extract = partial(whole_frames, preset.front_end, preset.view)
+        with cached_features(extract, as_list(X), self.cache) as cache:
             if self.errors == "raise":
                 cache.complete()
-            self.ubm_: Mixture = trained.ubm_ if trained else self._train(cache, preset)
-            self.front_end_: FrontEnd = preset.front_end
-            self.relevance_: float = preset.relevance
-            self.skipped_ = cache.errors
+            if trained:
+                ubm = trained.ubm_
+            else:
+                ubm = train_ubm(cache, preset.n_components, iterations=self.iterations, seed=seed)
+            self._adopt(preset.embedder(ubm), cache.errors)
             yield cache
 
     def save(self, path: PathLike) -> None:
         """Write the UBM and its feature settings as a safetensors file."""
-        save_model(path, "ubm", *self._contents())
+        save_model(path, "ubm", self._contents())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Open a file from `save` or from `voxtrace train ubm`."""
-        with opened_model(path, "ubm") as contents:
-            return cls._restore(*contents)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.string = False, True
-        return tags
+        with opened_model(path, "ubm") as saved:
+            return cls._restored(saved)
 
     def _settings(self, trained: Self | None) -> Preset:
         preset = PRESETS[arguments.choice("preset", self.preset, PRESETS)]
-        if trained:
-            preset = Preset(trained.front_end_, len(trained.ubm_.weights), trained.relevance_)
+        preset = Preset.of(trained.embedder_) if trained else preset
         arguments.choice("errors", self.errors, ("raise", "skip"))
         arguments.integer("iterations", self.iterations, 0, 10_000)
         count = preset.n_components if self.n_components is None else self.n_components
         relevance = preset.relevance if self.relevance is None else self.relevance
-        return Preset(
-            preset.front_end, check_size(count), arguments.number("relevance", relevance, 0)
-        )
+        relevance = arguments.number("relevance", relevance, 0)
+        return replace(preset, n_components=check_size(count), relevance=relevance)
 
-    def _train(self, cache: FeatureCache, preset: Preset) -> Mixture:
-        seed = seed_of(self.random_state)
-        return train_ubm(cache, preset.n_components, iterations=self.iterations, seed=seed)
+    def _adopt(self, embedder: SupervectorEmbedder, skipped: dict[int, VoxtraceError]) -> None:
+        self.embedder_, [self.ubm_], self.skipped_ = embedder, embedder.ubms, skipped
+        self.frames_ = partial(whole_frames, embedder.front_end, embedder.views[0])
 
-    def _stack(self, extract: Callable[[Any], Floats], sources: Sequence[Any]) -> Floats:
-        arguments.within_memory("the supervectors", len(sources) * self.ubm_.means.size)
-        vectors = np.empty((len(sources), self.ubm_.means.size), np.float32)
-        work = partial(_supervector, extract, self.ubm_, self.relevance_)
-        for i, vector in enumerate(batch.each(work, sources, "Supervectors")):
-            vectors[i] = vector
-        return vectors
-
-    def _contents(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-        with our_errors():
-            check_is_fitted(self)
+    def _contents(self) -> dict[str, Any]:
+        require_fitted(self)
         seed = self.random_state if isinstance(self.random_state, int | np.integer) else None
         parameters = {"preset": self.preset, "iterations": self.iterations, "random_state": seed}
-        settings = {"front_end": asdict(self.front_end_), "relevance": self.relevance_}
-        return self.ubm_.to_arrays("ubm."), settings | {"training": parameters}
+        return {"embedder": self.embedder_, "parameters": parameters}
 
     @classmethod
-    def _restore(cls, arrays: Mapping[str, NDArray[Any]], settings: Mapping[str, Any]) -> Self:
-        ubm = Mixture.from_arrays(arrays, "ubm.")
-        relevance = arguments.number("relevance", settings["relevance"], 0)
-        model = cls(len(ubm.weights), relevance=relevance, **settings["training"])
-        model.ubm_, model.relevance_, model.skipped_ = ubm, relevance, {}
-        model.front_end_ = FrontEnd(**settings["front_end"])
+    def _restored(cls, saved: dict[str, Any]) -> Self:
+        embedder = built(SupervectorEmbedder, saved["embedder"])
+        preset = Preset.of(embedder)
+        model = cls(preset.n_components, relevance=preset.relevance, **saved["parameters"])
+        model._adopt(embedder, {})
         return model
-
-
-def _supervector(
-    extract: Callable[[Any], Floats], ubm: Mixture, relevance: float, source: Any
-) -> Floats:
-    return ubm.supervector(extract(source), relevance)

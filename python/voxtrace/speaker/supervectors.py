@@ -1,91 +1,103 @@
-"""From speech to supervectors, through several sets of cepstra that each have their own UBM.
+"""GMM supervectors: how far a voice moves the means of one or more background models."""
 
-Small UBMs over different views make different mistakes, so together they beat one large UBM.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial, reduce
+from operator import add
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxtrace.arguments import Floats
-from voxtrace.dsp.cepstra import cmvn, deltas
-from voxtrace.dsp.products import matmul
-from voxtrace.dsp.spectra import cosine_basis
+from voxtrace import arguments, batch
+from voxtrace.arguments import Doubles, Floats
+from voxtrace.errors import InputError, RefusalError
+from voxtrace.io.recording import as_audio, named
 from voxtrace.models.mixture import Mixture, Statistics
-from voxtrace.speech.passages import Passage, filter_bank
+from voxtrace.speaker.embedder import Embedder
+from voxtrace.speech.cepstral_view import CepstralView
+from voxtrace.speech.front_end import FrontEnd
+from voxtrace.speech.passages import Speech
 
-_RELEVANCE = 2.0
-_HEARD_EXPONENT = 0.3
+MIN_SPEECH_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
-class View:
-    """Cepstra with their differences, from a band of the voice as it was before any shift."""
+@dataclass(frozen=True, eq=False)
+class SupervectorEmbedder(Embedder):
+    """The KL supervectors of several views of the speech, each under its own UBM, end to end."""
 
-    low_hz: float
-    high_hz: float
-    knee_hz: float
-    """Filters are evenly spaced in log(frequency + knee); the mel scale has 700."""
-    filters: int
-    cepstra: int
-    differences: int
-    reach: int
-    floor: float
-    """Added to each filter's power, as a share of the mean. It hides what noise would hide."""
+    front_end: FrontEnd
+    views: tuple[CepstralView, ...]
+    ubms: tuple[Mixture, ...]
+    relevance: float
+    count_exponent: float = 0.0
+    """A component met less often than its weight expects, as in a short call, counts less."""
+    unit_length: bool = False
+    """Whether each view's part is scaled to length 1."""
+
+    def __post_init__(self) -> None:
+        arguments.number("relevance", self.relevance, 0)
+        if not 0 < len(self.views) == len(self.ubms):
+            raise InputError("each view needs one UBM")
 
     @property
-    def width(self) -> int:
-        """The number of values for each frame."""
-        return self.cepstra * (1 + self.differences)
+    def dimensions(self) -> int:
+        return sum(ubm.means.size for ubm in self.ubms)
 
-    def frames(self, passage: Passage, semitones: float) -> Floats:
-        """Return (frames, width) for a voice that was shifted by `semitones`."""
-        bank = filter_bank(self.low_hz, self.high_hz, self.filters, self.knee_hz, semitones)
-        levels = matmul(passage.power, bank)
-        levels += max(self.floor * levels.mean(), 1e-30)
-        # Scaling the variance too makes strangers who share a microphone look less alike.
-        parts = [cmvn(matmul(np.log(levels, out=levels), self._basis))]
-        for _ in range(self.differences):
-            parts.append(deltas(parts[-1], reach=self.reach))
-        return np.hstack(parts)
+    def embed(self, speech: Speech, shifts: Doubles) -> Floats:
+        return np.array([self.supervector(sums) for sums in self.statistics(speech, shifts)])
 
-    @cached_property
-    def _basis(self) -> Floats:
-        return cosine_basis(self.cepstra, self.filters).T.astype(np.float32)
+    def describe(self) -> str:
+        (low, high), components = self.views[0].bank.band_hz, len(self.ubms[0].weights)
+        return f"{low:g}-{high:g} Hz with {len(self.ubms)} UBMs of {components} components"
 
+    def statistics(self, speech: Speech, shifts: Doubles) -> NDArray[Any]:
+        """The (shifts, views) `Statistics` of all the speech."""
+        models = list(zip(self.views, self.ubms, strict=True))
+        by_passage = (
+            np.array(
+                [[ubm.statistics(view.frames(passage, x)) for view, ubm in models] for x in shifts]
+            )
+            for passage in speech.passages(self.front_end)
+            if len(passage.frames)
+        )
+        if (first := next(by_passage, None)) is None:
+            raise RefusalError("no speech: nothing in it stands clear of the noise")
+        return reduce(add, by_passage, first)
 
-Views = tuple[View, ...]
-NARROW: Views = (
-    View(110, 3800, 300, 28, 18, 2, 2, 3e-3),
-    View(110, 3800, 300, 20, 12, 2, 3, 1e-2),
-    View(110, 3800, 500, 36, 24, 1, 2, 2e-3),
-)
-WIDE: Views = (View(50, 7600, 900, 48, 28, 1, 2, 1e-4), View(50, 7600, 300, 40, 22, 2, 2, 1e-4))
+    def supervector(self, view_statistics: Sequence[Statistics]) -> Floats:
+        """The embedding that the statistics of each view give."""
+        parts = []
+        for ubm, statistics in zip(self.ubms, view_statistics, strict=True):
+            offsets = ubm.supervector(statistics, self.relevance).reshape(ubm.means.shape)
+            if self.count_exponent:
+                met = (statistics.counts + self.relevance) / ubm.weights
+                offsets *= met[:, None] ** self.count_exponent
+            if self.unit_length:
+                offsets /= np.sqrt(np.einsum("ij,ij", offsets, offsets) + 1e-30)
+            parts.append(offsets.ravel())
+        return np.concatenate(parts, dtype=np.float32)
 
+    def stacked(self, extract: Callable[[Any], Floats], sources: Sequence[Any]) -> Floats:
+        """The (sources, dimensions) embeddings of the frames that `extract` gives for one UBM."""
+        arguments.within_memory("the supervectors", len(sources) * self.dimensions)
+        vectors = batch.each(partial(self._of_frames, extract), sources, "Supervectors")
+        return np.fromiter(vectors, (np.float32, (self.dimensions,)), len(sources))
 
-def statistics(
-    views: Views, ubms: Sequence[Mixture], passage: Passage, semitones: float
-) -> list[Statistics]:
-    """Of each view under its UBM, with a shift of `semitones` undone."""
-    pairs = zip(views, ubms, strict=True)
-    return [ubm.statistics(view.frames(passage, semitones)) for view, ubm in pairs]
-
-
-def supervector(ubms: Sequence[Mixture], sums: Sequence[Statistics]) -> Floats:
-    """The views' KL supervectors, each of length 1, end to end.
-
-    A component that was heard less than the UBM's weight expects, as in a short call, counts less.
-    """
-    parts = []
-    for ubm, own in zip(ubms, sums, strict=True):
-        offsets = ubm.supervector(own, _RELEVANCE).reshape(ubm.means.shape)
-        offsets *= ((own.counts + _RELEVANCE) / ubm.weights)[:, None] ** _HEARD_EXPONENT
-        parts.append(offsets.ravel() / np.sqrt(np.einsum("ij,ij", offsets, offsets) + 1e-30))
-    return np.concatenate(parts, dtype=np.float32)
+    def _of_frames(self, extract: Callable[[Any], Floats], source: Any) -> Floats:
+        return self.supervector([self.ubms[0].statistics(extract(source))])
 
 
-def occupancy(sums: Sequence[Statistics]) -> Floats:
-    """The root of each component's share of the frames, which evens out their spreads."""
-    return np.concatenate([np.sqrt(x.counts / x.counts.sum()) for x in sums], dtype=np.float32)
+def whole_frames(front_end: FrontEnd, view: CepstralView, source: Any) -> Floats:
+    """One view of a path, a `Recording` or an `Audio`. A matrix is taken for its own features."""
+    if isinstance(source, np.ndarray):
+        frames = arguments.array("features (give samples as voxtrace.Audio)", source, 2)
+        if not frames.size:
+            raise RefusalError(f"features of shape {frames.shape} hold no frame")
+        return frames
+    with named(source):
+        passage = front_end.passage(as_audio(source, front_end.sample_rate).samples)
+        if (seconds := passage.speech_seconds) < MIN_SPEECH_SECONDS:
+            needed = f"a speaker model needs {MIN_SPEECH_SECONDS} s"
+            raise RefusalError(f"{seconds:.1f} s of speech; {needed}")
+    return view.frames(passage)

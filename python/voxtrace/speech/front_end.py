@@ -1,87 +1,154 @@
-"""From a recording to the frames that a background model sees."""
+"""The one way from samples to the spectra of their speech. A model saves the settings it needs."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from voxtrace import arguments
-from voxtrace.arguments import Floats
+from voxtrace.arguments import Doubles, Floats
+from voxtrace.dsp import spectra
 from voxtrace.dsp.activity import detect_speech
-from voxtrace.dsp.cepstra import cmvn, deltas, mfcc
-from voxtrace.errors import RefusalError, naming
-from voxtrace.io.corpus import as_audio
+from voxtrace.dsp.cepstra import power_spectrogram
+from voxtrace.dsp.pitch import f0
 
-MIN_SPEECH_SECONDS = 0.5
+_RUMBLE_HZ = 90
+_TONE_EDGE_FRAMES = 5
+
+
+@dataclass(frozen=True)
+class SpeechRule:
+    """Which frames are speech. The levels are those of `detect_speech`."""
+
+    margin_db: float
+    range_db: float
+    voice_reach: int | None = None
+    """Sound counts only this many frames from a voiced one, so a slammed door does not."""
+
+    def frames(
+        self, samples: Floats, sample_rate: int, hertz: Floats | None = None, **grid_ms: float
+    ) -> NDArray[np.intp]:
+        """The numbers of the speech frames. `voice_reach` needs each frame's F0 in `hertz`."""
+        levels = {"margin_db": self.margin_db, "range_db": self.range_db}
+        loud = detect_speech(samples, sample_rate, **levels, **grid_ms)
+        if hertz is None or (reach := self.voice_reach) is None:
+            return np.flatnonzero(loud)
+        voiced_so_far = np.cumsum(np.pad(loud & np.isfinite(hertz), (reach + 1, reach)))
+        return np.flatnonzero(loud & (voiced_so_far[2 * reach + 1 :] > voiced_so_far[: len(loud)]))
 
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """MFCCs with their differences. Call it on a path, a `Recording` or an `Audio`.
-
-    A two-dimensional array is taken for (frames, dimensions) features, and passes through.
-    """
+    """How a recording is cut into passages and frames, and which of those are speech."""
 
     sample_rate: int
-    n_mfcc: int
-    n_filters: int
     frame_ms: float
     hop_ms: float
     preemphasis: float
-    differences: int
-    """1 for deltas, 2 for their deltas as well."""
-    speech_only: bool
-    """Whether to drop pauses, and normalise the rest to mean 0 and variance 1."""
+    window: str
+    speech: SpeechRule
+    passage_seconds: float | None = None
+    """Passages of about this length are each scaled to a peak of 1. None takes the audio whole."""
+    steady_tones: tuple[tuple[int, float], ...] = ()
+    """No voice stays for so many frames within so many semitones. Beeps do, and are silenced."""
 
-    def __call__(self, source: Any) -> Floats:
-        if isinstance(source, np.ndarray):
-            return _given(source)
-        audio = as_audio(source, self.sample_rate)
-        grid: dict[str, Any] = {"frame_ms": self.frame_ms, "hop_ms": self.hop_ms}
-        speech = detect_speech(audio.samples, self.sample_rate, **grid)
-        if (seconds := speech.sum() * self.hop_ms / 1000) < MIN_SPEECH_SECONDS:
-            with naming("audio" if hasattr(source, "samples") else _name(source)):
-                raise RefusalError(
-                    f"{seconds:.1f} s of speech; a speaker model needs {MIN_SPEECH_SECONDS} s"
-                )
-        columns = [
-            mfcc(
-                audio.samples,
-                self.sample_rate,
-                n_mfcc=self.n_mfcc,
-                n_filters=self.n_filters,
-                preemphasis=self.preemphasis,
-                **grid,
-            )
-        ]
-        for _ in range(arguments.integer("differences", self.differences, 0, 2)):
-            columns.append(deltas(columns[-1]))
-        frames = np.hstack(columns)
-        return cmvn(frames[speech]) if self.speech_only else frames
+    @property
+    def bin_hertz(self) -> Doubles:
+        """The frequency of each bin of a spectrum."""
+        length, _ = spectra.frame_grid(self.sample_rate, self.frame_ms, self.hop_ms)
+        return spectra.bin_hertz(self.sample_rate, spectra.fft_size(length))
+
+    def loudness(self, power: Floats) -> Floats:
+        """The power of each spectrum above the rumble, as it was before pre-emphasis."""
+        return np.asarray(np.einsum("...k,k", power, _loudness_weights(self)))
+
+    def passage(self, samples: Floats) -> "Passage":
+        """Find the speech in audio at `sample_rate`."""
+        if self.passage_seconds:
+            samples = _at_unit_peak(samples - samples.mean())
+        samples, track = self._tracked(samples)
+        grid_ms = {"frame_ms": self.frame_ms, "hop_ms": self.hop_ms}
+        power = power_spectrogram(
+            samples, self.sample_rate, preemphasis=self.preemphasis, window=self.window, **grid_ms
+        )
+        # Spectra start, where F0 frames are centred, on multiples of the hop.
+        hertz, periodicity = track[:, 1 : len(power) + 1]
+        frames = self.speech.frames(samples, self.sample_rate, hertz, **grid_ms)
+        return Passage(
+            self, samples, power, frames, power[frames], hertz[frames], periodicity[frames]
+        )
+
+    def _tracked(self, samples: Floats) -> tuple[Floats, Floats]:
+        """The samples without steady tones, and their F0 and periodicity as two rows."""
+        _, hop = spectra.frame_grid(self.sample_rate, self.frame_ms, self.hop_ms)
+        if self.speech.voice_reach is None:
+            return samples, np.full((2, len(samples) // hop + 2), np.nan, np.float32)
+        pitch = f0(samples, self.sample_rate, hop_ms=self.hop_ms)
+        if (tones := self._tones(pitch.frequencies)).any():
+            samples = _at_unit_peak(samples * ~tones.repeat(hop)[: len(samples)])
+            pitch = f0(samples, self.sample_rate, hop_ms=self.hop_ms)
+        return samples, np.stack([pitch.frequencies, pitch.periodicity])
+
+    def _tones(self, hertz: Floats) -> NDArray[np.bool_]:
+        """Which frames lie in a steady tone, or at its edges."""
+        pitch, in_tone = 12 * np.log2(hertz), np.zeros(len(hertz), bool)
+        for frames, semitones in self.steady_tones:
+            padded = np.append(pitch, np.full(frames - 1, np.nan, np.float32))
+            starts = np.ptp(sliding_window_view(padded, len(pitch)), axis=0) < semitones
+            if starts.any():
+                covered = np.convolve(starts, np.ones(frames + 2 * _TONE_EDGE_FRAMES))
+                in_tone |= covered[_TONE_EDGE_FRAMES:][: len(pitch)] > 0
+        return in_tone
 
 
-def _name(source: Any) -> object:
-    return source.name if hasattr(source, "speaker") else source
-
-
-def _given(frames: NDArray[Any]) -> Floats:
-    checked = arguments.array("features (give samples as voxtrace.Audio)", frames, 2)
-    if not checked.size:
-        raise RefusalError(f"features of shape {checked.shape} hold no frame")
-    return checked
-
-
-@dataclass(frozen=True)
-class Preset:
-    """The settings of a supervector system that a caller leaves open."""
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A stretch of audio, and its speech frames."""
 
     front_end: FrontEnd
-    n_components: int
-    relevance: float
+    samples: Floats
+    spectra: Floats
+    """The pre-emphasised power of every frame, as (frames, bins)."""
+    frames: NDArray[np.intp]
+    """The numbers of the speech frames. The arrays below have a row for each."""
+    power: Floats
+    f0: Floats
+    """In hertz; NaN where unvoiced."""
+    periodicity: Floats
+
+    @property
+    def voiced(self) -> NDArray[np.bool_]:
+        """Which speech frames have an F0."""
+        return np.isfinite(self.f0)
+
+    @property
+    def speech_seconds(self) -> float:
+        """Net speech, without the pauses."""
+        return len(self.frames) * self.front_end.hop_ms / 1000
 
 
-PRESETS = {
-    "default": Preset(FrontEnd(16_000, 24, 40, 25.0, 10.0, 0.97, 1, True), 256, 4.0),
-    "xing2010": Preset(FrontEnd(11_025, 13, 26, 30.0, 15.0, 0.95, 2, False), 1024, 16.0),
-}
+RATE = 16_000
+CASEWORK = FrontEnd(
+    sample_rate=RATE,
+    frame_ms=25.0,
+    hop_ms=10.0,
+    preemphasis=0.97,
+    window="hann",
+    speech=SpeechRule(margin_db=4.0, range_db=35.0, voice_reach=30),
+    passage_seconds=60.0,
+    steady_tones=((25, 0.05), (14, 0.015)),
+)
+"""What new voice and comparison models are trained with."""
+
+
+def _at_unit_peak(samples: Floats) -> Floats:
+    samples /= max(samples.max(), -samples.min(), np.float32(1e-30))
+    return samples
+
+
+@cache
+def _loudness_weights(front_end: FrontEnd) -> Floats:
+    hertz = front_end.bin_hertz
+    emphasis = 1 - front_end.preemphasis * np.exp(2j * np.pi * hertz / front_end.sample_rate)
+    return np.asarray((hertz > _RUMBLE_HZ) / np.abs(emphasis) ** 2, np.float32)

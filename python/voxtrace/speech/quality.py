@@ -5,17 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxtrace.arguments import Doubles, Floats
-from voxtrace.dsp.products import matmul
 from voxtrace.errors import RefusalError
 from voxtrace.io.stream import Stream
-from voxtrace.speech.passages import (
-    BIN_HERTZ,
-    FRAMES_PER_SECOND,
-    RATE,
-    Passage,
-    filter_bank,
-    loudness,
-)
+from voxtrace.speech.filter_bank import FilterBank
+from voxtrace.speech.front_end import FrontEnd, Passage
 
 MIN_SPEECH_SECONDS = 1.5
 MIN_VOICED_SECONDS = 0.6
@@ -24,6 +17,9 @@ MIN_BANDWIDTH_HZ = 1500.0
 MAX_CLIPPED = 0.25
 
 _SEMITONE = 2 ** (1 / 12)
+_PAUSE_SHARE = 12
+"""The quietest frame in so many is a pause."""
+_COARSE_BANK = FilterBank(band_hz=(200, 3400), knee_hz=1500, filters=6)
 
 
 @dataclass(frozen=True)
@@ -48,9 +44,10 @@ class Quality:
 class Survey:
     """Adds up passages, then gives their `Quality` or refuses them."""
 
-    def __init__(self) -> None:
+    def __init__(self, front_end: FrontEnd) -> None:
+        self._front_end, self._hertz = front_end, front_end.bin_hertz
         self._passages = self._frames = 0
-        self._speech, self._pause = np.zeros((2, len(BIN_HERTZ)))
+        self._speech, self._pause = np.zeros((2, len(self._hertz)))
         self._f0: list[Floats] = [np.empty(0, np.float32)]
         self._likeness = np.zeros(3)
 
@@ -60,7 +57,7 @@ class Survey:
         if count := len(passage.power):
             self._frames += count
             self._speech += passage.power.sum(axis=0)
-            self._pause += count * passage.pause
+            self._pause += count * pause_spectrum(passage)
             self._f0.append(passage.f0)
             self._likeness += count * _likeness(passage)
 
@@ -73,10 +70,13 @@ class Survey:
     def quality(self, stream: Stream) -> Quality:
         """Raises a `RefusalError` if the audio cannot support an answer."""
         self._require_a_voice(stream.seconds)
-        speech, pause = (float(loudness(x.astype(np.float32))) for x in (self._speech, self._pause))
+        spectra = np.array([self._speech, self._pause], np.float32)
+        speech, pause = self._front_end.loudness(spectra).tolist()
         snr = 10 * np.log10(np.clip(speech / max(pause, 1e-30) - 1, 0.1, 1e8))
-        cliff = _cliff(self._speech)
-        bandwidth = min(_reach(self._speech, self._pause), cliff or RATE, stream.sample_rate / 2)
+        cliff = _cliff(self._hertz, self._speech)
+        reach = _reach(self._hertz, self._speech, self._pause)
+        bandwidth = min(reach, cliff or reach, stream.sample_rate / 2)
+        fully_analysed = stream.sample_rate <= self._front_end.sample_rate
         if snr < MIN_SNR_DB:
             raise RefusalError(
                 f"the speech is {snr:.0f} dB above the noise; at least {MIN_SNR_DB:g} dB is needed"
@@ -91,17 +91,20 @@ class Survey:
             )
         return Quality(
             stream.seconds,
-            self._frames / FRAMES_PER_SECOND,
+            self._seconds(self._frames),
             float(snr),
             float(bandwidth),
             stream.clipped,
             stream.sample_rate,
             stream.channels,
-            _edge(cliff, bandwidth, stream.sample_rate),
+            _edge(cliff, bandwidth, stream.sample_rate) if fully_analysed else None,
         )
 
+    def _seconds(self, frames: int) -> float:
+        return frames * self._front_end.hop_ms / 1000
+
     def _require_a_voice(self, duration: float) -> None:
-        seconds, voiced = self._frames / FRAMES_PER_SECOND, len(self.f0) / FRAMES_PER_SECOND
+        seconds, voiced = self._seconds(self._frames), self._seconds(len(self.f0))
         if not self._passages:
             raise RefusalError("no speech: it is silent")
         if duration >= MIN_SPEECH_SECONDS and not seconds:
@@ -120,6 +123,17 @@ class Survey:
             raise RefusalError("no speech: it holds tones, a buzz or music")
 
 
+def pause_spectrum(passage: Passage) -> Floats:
+    """The mean spectrum of the quietest frames of a passage that holds speech."""
+    # A quieter stretch before the speech or after it says nothing of the noise under it.
+    last = passage.frames[-1] + (passage.front_end.speech.voice_reach or 1)
+    power = passage.spectra[passage.frames[0] : last]
+    levels = passage.front_end.loudness(power)
+    audible = np.flatnonzero(levels > 1e-8 * levels.max())  # not digital silence
+    quietest = np.argsort(levels[audible], kind="stable")[: len(audible) // _PAUSE_SHARE + 1]
+    return np.asarray(power[audible[quietest]].sum(axis=0) / max(1, len(quietest)))
+
+
 def _likeness(passage: Passage) -> Doubles:
     """Three things that a voice has and a tone lacks.
 
@@ -133,35 +147,34 @@ def _likeness(passage: Passage) -> Doubles:
         return np.zeros(3)
     power = passage.power[voiced[:: len(voiced) // 100 + 1]]
     richness = np.partition(power, -12)[:, :-12].sum(axis=1) / power.sum(axis=1)
-    bands = matmul(power, filter_bank(200, 3400, 6, 1500))
+    bands = _COARSE_BANK.levels(passage.front_end, power)
     shape = np.log(bands / bands.sum(axis=1, keepdims=True) + 1e-4)
     return np.array([np.median(steps), np.quantile(richness, 0.75), shape.std(axis=0).mean()])
 
 
 def _edge(cliff: float | None, bandwidth: float, sample_rate: int) -> float | None:
-    # Lower cliffs are those of telephone lines, and higher rates end beyond the analysis.
-    if (cliff or bandwidth) < 4200 or sample_rate > RATE:
+    if (cliff or bandwidth) < 4200:  # the cliff of a telephone line
         return None
     if bandwidth > 0.95 * sample_rate / 2:
         return 0.0
     return float(12 * np.log2(2 * cliff / sample_rate)) if cliff else None
 
 
-def _reach(speech: Doubles, pause: Doubles) -> float:
+def _reach(hertz: Doubles, speech: Doubles, pause: Doubles) -> float:
     """The highest frequency where speech is 3 dB over the pauses and within 50 dB of its peak."""
     speech, pause = (np.convolve(x, np.ones(9), "same") for x in (speech, pause))
     # Counting bins, and not taking the last, discounts an isolated whistle.
     clear = (speech > 2 * pause) & (speech > 1e-5 * speech.max())
     ends = np.flatnonzero(clear & (np.cumsum(clear) > 0.7 * np.arange(len(clear)) - 10))
-    return float(BIN_HERTZ[ends[-1]]) if len(ends) else 0.0
+    return float(hertz[ends[-1]]) if len(ends) else 0.0
 
 
-def _cliff(speech: Doubles) -> float | None:
+def _cliff(hertz: Doubles, speech: Doubles) -> float | None:
     """Where the spectrum falls, for good, by 22 dB within two semitones."""
     ceiling = 10 * np.log10(np.maximum.accumulate(speech[::-1])[::-1] + 1e-30)
-    before = np.interp(BIN_HERTZ / _SEMITONE, BIN_HERTZ, ceiling)
-    fall = (before - np.interp(BIN_HERTZ * _SEMITONE, BIN_HERTZ, ceiling)) * (BIN_HERTZ > 1000)
+    before = np.interp(hertz / _SEMITONE, hertz, ceiling)
+    fall = (before - np.interp(hertz * _SEMITONE, hertz, ceiling)) * (hertz > 1000)
     if fall.max() < 22:
         return None
     steepest = int(np.argmax(fall > 0.9 * fall.max()))
-    return float(BIN_HERTZ[np.argmax(ceiling < before[steepest] - 7)])
+    return float(hertz[np.argmax(ceiling < before[steepest] - 7)])

@@ -7,7 +7,8 @@ from voxtrace import batch
 from voxtrace.errors import InputError
 from voxtrace.io.corpus import Recording
 from voxtrace.io.recording import named
-from voxtrace.speech.passages import Passages
+from voxtrace.speech.front_end import CASEWORK
+from voxtrace.speech.passages import Speech
 from voxtrace.speech.quality import Survey
 
 
@@ -22,9 +23,9 @@ def usable(
 
 def _check(labels: Sequence[str], recording: Recording) -> None:
     with named(recording):
-        passages, survey = Passages(recording.stream(one_speaker=True)), Survey()
+        speech, survey = Speech(recording), Survey(CASEWORK)
         if lacking := [label for label in labels if getattr(recording, label) is None]:
             raise InputError(f"has no {lacking[0]}")
-        for passage in passages:
+        for passage in speech.passages(CASEWORK):
             survey.add(passage)
-        survey.quality(passages.stream)
+        survey.quality(speech.stream)

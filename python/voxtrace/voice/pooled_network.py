@@ -14,7 +14,7 @@ from voxtrace.arguments import Floats
 from voxtrace.dsp.products import matmul
 from voxtrace.dsp.spectra import cosine_basis
 from voxtrace.models.network import Network, sigmoid
-from voxtrace.voice.frame_features import BANDS, F0_UNIT, N_FEATURES
+from voxtrace.voice.frame_features import F0_UNIT
 from voxtrace.voice.voice_model import LOG_WEIGHTS, N_OUTPUTS, SHIFT_UNIT
 
 CLIPS, FRAMES = 64, 16
@@ -30,13 +30,17 @@ _NOISE, _WARP_BANDS, _F0_JITTER = 0.15, 1.2, 0.7
 
 
 class Trainer:
-    """One network, and the state of its training on clips of (frames, N_FEATURES)."""
+    """One network, and the state of its training on clips of (frames, features).
+
+    The first `bands` features are the levels of a filter bank.
+    """
 
     def __init__(
         self,
         clips: Sequence[NDArray[np.float16]],
         is_female: NDArray[np.bool_],
         shifts: Floats,
+        bands: int,
         hidden: Sequence[int],
         steps: int,
         rng: np.random.Generator,
@@ -44,14 +48,15 @@ class Trainer:
         self._clips, self._sexes, self._shifts = clips, is_female.astype(np.intp), shifts
         self._lengths = np.array([len(clip) for clip in clips])
         self._by_sex = [np.flatnonzero(self._sexes == sex) for sex in (0, 1)]
-        self._steps, self._done, self._rng = steps, 0, rng
-        sizes = list(pairwise([N_FEATURES, *hidden, N_OUTPUTS]))
+        self._steps, self._done, self._rng, self._bands = steps, 0, rng, bands
+        width = clips[0].shape[1]
+        sizes = list(pairwise([width, *hidden, N_OUTPUTS]))
         weights = [rng.standard_normal(size, np.float32) * (2 / size[0]) ** 0.5 for size in sizes]
         weights[-1] *= 0.2
         self.network = Network(tuple(weights), tuple(np.zeros(n, np.float32) for _, n in sizes))
         self._parameters = [*self.network.weights, *self.network.biases]
         self._moments = [np.zeros((2, *p.shape), np.float32) for p in self._parameters]
-        self._noise = _NOISE * rng.standard_normal((20 * CLIPS * FRAMES, N_FEATURES), np.float32)
+        self._noise = _NOISE * rng.standard_normal((20 * CLIPS * FRAMES, width), np.float32)
 
     def advance(self, share: float) -> None:
         """Train until this share of the steps is done."""
@@ -72,10 +77,10 @@ class Trainer:
         frames = [self._clips[clip][rows] for clip, rows in zip(chosen, picks, strict=True)]
         rows = np.concatenate(frames, dtype=np.float32)
         # Another vocal tract of the same length: a smooth warp of frequency with a mean of zero.
-        bands = np.arange(BANDS)
-        warped = bands + _WARP_BANDS * rng.standard_normal(4) @ cosine_basis(5, BANDS)[1:]
-        mixing = np.maximum(0, 1 - np.abs(bands[:, None] - warped.clip(0, BANDS - 1)))
-        rows[:, :BANDS] = matmul(rows[:, :BANDS], mixing)
+        bands = np.arange(count := self._bands)
+        warped = bands + _WARP_BANDS * rng.standard_normal(4) @ cosine_basis(5, count)[1:]
+        mixing = np.maximum(0, 1 - np.abs(bands[:, None] - warped.clip(0, count - 1)))
+        rows[:, :count] = matmul(rows[:, :count], mixing)
         jitter = np.repeat(rng.normal(0, _F0_JITTER / F0_UNIT, CLIPS), FRAMES)
         rows[:, -1] += jitter * (rows[:, -1] != 0)
         rows += self._noise[rng.integers(len(self._noise) - len(rows)) :][: len(rows)]

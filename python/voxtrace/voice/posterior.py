@@ -10,24 +10,32 @@ from voxtrace.arguments import Doubles
 SHIFTS = np.arange(-300, 301) / 20
 """The semitones considered."""
 _NATURAL = len(SHIFTS) // 2
-# Under about 1.5 semitones a shift is within the spread of natural voices, and disguises nobody.
-_PRIOR = np.interp(np.abs(SHIFTS), [1.4, 2.2, 8, 10, 15], [0, 1, 1, 0.25, 0.02])
-_PRIOR /= _PRIOR.sum()
-_NATURAL_ODDS = 1 / 3
-"""The prior odds of no shift, in the estimates of sex and shift. At even odds, a man raised by four
-semitones is too readily taken for a woman; at none, a natural woman for that man."""
-_EDGE_SPREAD = 0.3
-"""How far, in semitones, shifters leave the band edge from its nominal place."""
-_FULL_BAND_IF_LOWERED = 0.25
-"""Lowering a voice empties the top of the band, unless it was done at a higher sample rate."""
-_MOST_CERTAIN = 0.999
-"""A few hundred speakers cannot vouch for more."""
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is assumed of shifts before hearing the voice."""
+
+    semitones: tuple[float, ...]
+    densities: tuple[float, ...]
+    """How likely a disguise of each size is, up or down, with straight lines between."""
+    natural_odds: float
+    """Of no shift, in the estimates of sex and shift. At even odds, a man raised by four semitones
+    is too readily taken for a woman; at none, a natural woman for that man."""
+    full_band_if_lowered: float
+    """Lowering a voice empties the top of the band, unless it was done at a higher sample rate."""
+    edge_spread: float
+    edge_weight: float
+    """How far, in semitones, shifters leave the band edge from its place, and what a fit counts."""
+    most_certain: float
+    """A few hundred speakers cannot vouch for a higher probability."""
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
     """Probabilities of (male, female), that together sum to 1."""
 
+    prior: Prior
     natural: Doubles
     """(2,) with no shift."""
     disguised: Doubles
@@ -38,6 +46,7 @@ class Posterior:
     @classmethod
     def of(
         cls,
+        prior: Prior,
         female_odds: float,
         centres: Doubles,
         scales: Doubles,
@@ -52,28 +61,29 @@ class Posterior:
         errors = (SHIFTS - np.clip(centres, SHIFTS[0], SHIFTS[-1])[:, None]) / scales[:, None]
         voice = (1 + errors**2 / freedom) ** (-(freedom + 1) / 2) / scales[:, None]
         voice = voice * [[1 - female], [female]] + 1e-300
-        natural, disguised = voice[:, _NATURAL], voice * _PRIOR
+        densities = np.interp(np.abs(SHIFTS), prior.semitones, prior.densities)
+        natural, disguised = voice[:, _NATURAL], voice * (densities / densities.sum())
         if edge == 0:
-            disguised[:, :_NATURAL] *= _FULL_BAND_IF_LOWERED
+            disguised[:, :_NATURAL] *= prior.full_band_if_lowered
         total = natural.sum() + disguised.sum()
         natural, disguised, evidence = natural / total, disguised / total, voice / voice.sum()
         if edge:
             # Natural audio is often band-limited, so an edge may say how far but never whether.
-            fit = 1 + 8 * np.exp(-0.5 * ((SHIFTS - edge) / _EDGE_SPREAD) ** 2)
+            fit = 1 + prior.edge_weight * np.exp(-0.5 * ((SHIFTS - edge) / prior.edge_spread) ** 2)
             share = disguised.sum()
             disguised = share * disguised * fit / (disguised * fit).sum()
             evidence = (1 - share) * evidence + share * voice * fit / (voice * fit).sum()
-        return cls(natural, disguised, evidence)
+        return cls(prior, natural, disguised, evidence)
 
     @property
     def p_female(self) -> float:
         """The probability of a woman, at equal priors for the sexes."""
-        return _bounded(self._joint(_NATURAL_ODDS)[1].sum())
+        return self._bounded(self._joint(self.prior.natural_odds)[1].sum())
 
     @property
     def p_disguised(self) -> float:
         """The probability of a shift, at equal priors."""
-        return _bounded(self.disguised.sum())
+        return self._bounded(self.disguised.sum())
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -83,7 +93,8 @@ class Posterior:
     @property
     def semitones(self) -> float:
         """The median shift, or the nearest to it in `interval`. It is 0 for most natural voices."""
-        return float(np.clip(_quantile(self._joint(_NATURAL_ODDS), 0.5), *self.interval))
+        median = _quantile(self._joint(self.prior.natural_odds), 0.5)
+        return float(np.clip(median, *self.interval))
 
     def candidates(self, step: float, least: float) -> tuple[Doubles, Doubles]:
         """The multiples of `step` with a probability of at least `least`, and their logs.
@@ -101,11 +112,10 @@ class Posterior:
         masses[:, _NATURAL] += natural_odds * self.natural
         return np.asarray(masses / masses.sum())
 
+    def _bounded(self, probability: float) -> float:
+        """Squeezed and not cut, which keeps the order of confident answers."""
+        return float(1 - self.prior.most_certain + (2 * self.prior.most_certain - 1) * probability)
+
 
 def _quantile(masses: Doubles, share: float) -> float:
     return float(SHIFTS[np.searchsorted(np.cumsum(masses.sum(axis=0)), share)])
-
-
-def _bounded(probability: float) -> float:
-    """Squeezed and not cut, which keeps the order of confident answers."""
-    return float(1 - _MOST_CERTAIN + (2 * _MOST_CERTAIN - 1) * probability)

@@ -1,25 +1,25 @@
 """The model of sex and shift: MLPs over frames, pooled, and a small head that makes them honest."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-from voxtrace import arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp.formants import formants
 from voxtrace.errors import InputError
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike
+from voxtrace.io.records import built
 from voxtrace.models.network import Network
-from voxtrace.speech.passages import RATE, Passage, Passages
+from voxtrace.speech.front_end import FrontEnd, Passage
+from voxtrace.speech.passages import Speech
 from voxtrace.speech.quality import Quality, Survey
-from voxtrace.voice.frame_features import N_FEATURES, frame_features, semitones
-from voxtrace.voice.posterior import Posterior
+from voxtrace.voice.frame_features import FrameFeatures, semitones
+from voxtrace.voice.posterior import Posterior, Prior
 
 KIND = "voice"
 SHIPPED = Path(__file__).resolve().parents[1] / "data" / "voice.safetensors"
@@ -29,10 +29,6 @@ N_OUTPUTS = 5
 SHIFT_UNIT = 5.0
 LOG_WEIGHTS = (-6.0, 3.0)
 N_TERMS = 9
-
-_STRIDE = 3
-"""Neighbouring frames say much the same, so each network takes every third."""
-_FORMANT_STRIDE = 3
 _TYPICAL_FORMANTS = np.array([500.0, 1500.0, 2600.0])
 
 
@@ -43,11 +39,12 @@ def tally(outputs: Floats) -> Doubles:
     return np.asarray(votes.mean(axis=0, dtype=np.float64))
 
 
-def voiced_formants(passage: Passage) -> Floats:
-    """F1-F3 of some of the voiced frames, as (frames, 3)."""
-    track = formants(passage.samples, RATE, hop_ms=10 * _FORMANT_STRIDE).frequencies[:, :3]
+def voiced_formants(passage: Passage, stride: int) -> Floats:
+    """F1-F3 of the voiced frames whose number is a multiple of `stride`, as (frames, 3)."""
+    rate, hop_ms = passage.front_end.sample_rate, passage.front_end.hop_ms
+    track = formants(passage.samples, rate, hop_ms=stride * hop_ms).frequencies[:, :3]
     centres = passage.frames[passage.voiced] + 1
-    return np.asarray(track[centres[centres % _FORMANT_STRIDE == 0] // _FORMANT_STRIDE])
+    return np.asarray(track[centres[centres % stride == 0] // stride])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,14 +93,14 @@ class Head:
             )
 
     def posterior(
-        self, votes: Doubles, traits: Traits, frames: float, edge: float | None
+        self, prior: Prior, votes: Doubles, traits: Traits, frames: float, edge: float | None
     ) -> Posterior:
         """What the mean votes of so many frames say."""
         shifts, terms = head_terms(votes, traits)
         variances = self.spread[0] + self.spread[1] / (frames * votes[2:4])
         centres = shifts + self.corrections @ terms
         odds = float(self.sex @ terms)
-        return Posterior.of(odds, centres, np.sqrt(variances), self.spread[2], edge)
+        return Posterior.of(prior, odds, centres, np.sqrt(variances), self.spread[2], edge)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +116,12 @@ class Assessment:
 class VoiceModel:
     """Estimates sex and shift together. `voxtrace train voice` makes one."""
 
+    front_end: FrontEnd
+    features: FrameFeatures
+    frame_stride: int
+    formant_stride: int
+    """Neighbouring frames say much the same, so networks and tracker take one in so many."""
+    prior: Prior
     networks: tuple[Network, ...]
     head: Head
     folds: tuple[tuple[str, ...], ...]
@@ -126,8 +129,8 @@ class VoiceModel:
 
     def __post_init__(self) -> None:
         shapes = {(network.n_inputs, network.n_outputs) for network in self.networks}
-        if shapes != {(N_FEATURES, N_OUTPUTS)} or len(self.folds) != len(self.networks):
-            raise InputError(f"each fold needs a network from {N_FEATURES} values to {N_OUTPUTS}")
+        if shapes != {(self.features.width, N_OUTPUTS)} or len(self.folds) != len(self.networks):
+            raise InputError("each fold needs a network that fits the features")
 
     @property
     def speakers(self) -> frozenset[str]:
@@ -141,52 +144,36 @@ class VoiceModel:
                 return replace(self, networks=(network,), folds=(fold,))
         return self
 
-    def assess(self, passages: Passages) -> Assessment:
+    def assess(self, speech: Speech) -> Assessment:
         """Raises a `RefusalError` if the audio cannot support an answer."""
-        survey, votes, frames, tracks = Survey(), np.zeros(N_OUTPUTS), 0, []
-        for passage in passages:
+        survey, votes, frames, tracks = Survey(self.front_end), np.zeros(N_OUTPUTS), 0, []
+        for passage in speech.passages(self.front_end):
             survey.add(passage)
             if passage.voiced.any():
-                votes += len(passage.power) * self._votes(frame_features(passage))
-                frames += len(passage.power)
-                tracks.append(voiced_formants(passage))
-        quality = survey.quality(passages.stream)
-        traits = Traits.of(survey.f0, np.concatenate(tracks))
-        posterior = self.head.posterior(votes / frames, traits, frames, quality.edge_semitones)
+                votes += len(passage.frames) * self._votes(self.features(passage))
+                frames += len(passage.frames)
+                tracks.append(voiced_formants(passage, self.formant_stride))
+        quality = survey.quality(speech.stream)
+        traits, edge = Traits.of(survey.f0, np.concatenate(tracks)), quality.edge_semitones
+        posterior = self.head.posterior(self.prior, votes / frames, traits, frames, edge)
         return Assessment(quality, traits, posterior)
 
     def _votes(self, features: Floats) -> Doubles:
-        stride = min(_STRIDE, len(self.networks), len(features))
+        stride = min(self.frame_stride, len(self.networks), len(features))
         outputs = [net(features[i % stride :: stride]) for i, net in enumerate(self.networks)]
         return tally(np.concatenate(outputs))
 
-    def to_arrays(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-        """The arrays and settings of a model file."""
-        arrays = {f"head.{name}": values for name, values in vars(self.head).items()}
-        for i, network in enumerate(self.networks):
-            arrays |= {k: v.astype(np.float16) for k, v in network.to_arrays(f"fold.{i}.").items()}
-        return arrays, {"folds": self.folds}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], settings: Mapping[str, Any]) -> Self:
-        """The inverse of `to_arrays`."""
-        if "folds" not in settings:
-            raise InputError("it is not a joint model of sex and shift")
-        folds: Sequence[Sequence[str]] = settings["folds"]
-        networks = tuple(Network.from_arrays(arrays, f"fold.{i}.") for i in range(len(folds)))
-        names = ("sex", "corrections", "spread")
-        head = Head(*(arguments.array(x, arrays[f"head.{x}"], None, np.float64) for x in names))
-        return cls(networks, head, tuple(tuple(map(str, fold)) for fold in folds))
-
     def save(self, path: PathLike, inputs: Iterable[Any] = ()) -> None:
         """Write a model file."""
-        save_model(path, KIND, *self.to_arrays(), inputs)
+        save_model(path, KIND, {"model": self}, inputs)
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
+    def load(cls, path: PathLike) -> "VoiceModel":
         """Read a model file."""
-        with opened_model(path, KIND) as (arrays, settings):
-            return cls.from_arrays(arrays, settings)
+        with opened_model(path, KIND) as saved:
+            if "folds" not in saved["model"]:
+                raise InputError("it is not a joint model of sex and shift")
+            return cast(VoiceModel, built(cls, saved["model"]))
 
 
 def voice_model(model: VoiceModel | PathLike | None) -> VoiceModel:

@@ -18,11 +18,32 @@ from voxtrace.io.audio import Audio
 from voxtrace.io.corpus import Source, as_audio
 from voxtrace.models.network import Network
 from voxtrace.progress import track
-from voxtrace.speech.passages import RATE, Passage
-from voxtrace.voice.frame_features import frame_features
+from voxtrace.speech.filter_bank import FilterBank
+from voxtrace.speech.front_end import CASEWORK, RATE
+from voxtrace.voice.frame_features import FrameFeatures
 from voxtrace.voice.pooled_network import Trainer
+from voxtrace.voice.posterior import Prior
 from voxtrace.voice.voice_model import Head, Traits, VoiceModel, head_terms, tally, voiced_formants
 
+_FEATURES = FrameFeatures(
+    FilterBank(band_hz=(60, 4000), knee_hz=400, filters=56),
+    band_floor=3e-3,
+    overall_floor=1e-5,
+    movements=16,
+    movement_reach=3,
+    harmonics=12,
+)
+_PRIOR = Prior(
+    # Under about 1.5 semitones a shift is within the spread of natural voices.
+    semitones=(1.4, 2.2, 8, 10, 15),
+    densities=(0, 1, 1, 0.25, 0.02),
+    natural_odds=1 / 3,
+    full_band_if_lowered=0.25,
+    edge_spread=0.3,
+    edge_weight=8,
+    most_certain=0.999,
+)
+_STRIDE = 3
 _HIDDEN = (192, 192, 192)
 _FOLDS = 5
 _CLIPS, _STEPS = 18_000, 20_000
@@ -81,8 +102,8 @@ def fit_clips(clips: Sequence[Clip], steps: int, rng: np.random.Generator) -> Vo
     for fold, own in zip(folds, rng.spawn(len(folds)), strict=True):
         seen = [clip for clip in clips if clip.speaker not in fold]
         sexes, shifts = _labels(seen)
-        features = [clip.features for clip in seen]
-        trainers.append(Trainer(features, sexes, shifts.astype("f4"), _HIDDEN, steps, own))
+        features, bands = [clip.features for clip in seen], _FEATURES.bank.filters
+        trainers.append(Trainer(features, sexes, shifts.astype("f4"), bands, _HIDDEN, steps, own))
     # In rounds of a second or so, which lets an interrupt through.
     rounds = steps // 40 + 1
     for done in track(range(1, rounds + 1), "Training", rounds):
@@ -90,8 +111,15 @@ def fit_clips(clips: Sequence[Clip], steps: int, rng: np.random.Generator) -> Vo
     networks = tuple(trainer.network for trainer in trainers)
     unheard = {name: net for net, fold in zip(networks, folds, strict=True) for name in fold}
     votes = np.array(list(batch.each(partial(_votes, unheard), clips, "Calibrating", local=True)))
-    model = VoiceModel(networks, fit_head(clips, votes), folds)
-    return VoiceModel.from_arrays(*model.to_arrays())  # rounded as a saved one is
+    halved, head = tuple(map(_in_half_precision, networks)), fit_head(clips, votes)
+    return VoiceModel(CASEWORK, _FEATURES, _STRIDE, _STRIDE, _PRIOR, halved, head, folds)
+
+
+def _in_half_precision(network: Network) -> Network:
+    """It costs no accuracy, and halves the file."""
+    parts = network.weights, network.biases
+    weights, biases = (tuple(x.astype("f2").astype("f4") for x in part) for part in parts)
+    return Network(weights, biases)
 
 
 def fit_head(clips: Sequence[Clip], votes: Doubles) -> Head:
@@ -150,10 +178,10 @@ def _clips_of(job: tuple[tuple[Source, bool, str], float, np.random.Generator]) 
     for _ in range(int(share * min(1, audio.seconds / 20) ** 0.5 + rng.random())):
         semitones = rng.uniform(-_WIDEST_SHIFT, _WIDEST_SHIFT)
         excerpt = augment.excerpt(audio, rng, rng.uniform(2.5, 12))
-        passage = Passage.of(_disguised(excerpt, semitones, rng).resampled(RATE).samples)
+        passage = CASEWORK.passage(_disguised(excerpt, semitones, rng).resampled(RATE).samples)
         if passage.voiced.sum() >= 50:
-            traits = Traits.of(passage.f0[passage.voiced], voiced_formants(passage))
-            features = frame_features(passage)[::2].astype(np.float16)
+            traits = Traits.of(passage.f0[passage.voiced], voiced_formants(passage, _STRIDE))
+            features = _FEATURES(passage)[::2].astype(np.float16)
             clips.append(Clip(speaker, bool(is_female), semitones, features, traits))
     return clips
 

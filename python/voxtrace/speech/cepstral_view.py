@@ -1,0 +1,63 @@
+"""Cepstra with their differences: what a background model sees of a passage."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from voxtrace import arguments
+from voxtrace.arguments import Floats
+from voxtrace.dsp.cepstra import cmvn, deltas
+from voxtrace.dsp.products import matmul
+from voxtrace.dsp.spectra import cosine_basis
+from voxtrace.speech.filter_bank import FilterBank
+from voxtrace.speech.front_end import Passage
+
+
+@dataclass(frozen=True)
+class CepstralView:
+    """One set of features. Small UBMs over several views make different mistakes."""
+
+    bank: FilterBank
+    cepstra: int
+    delta_orders: int
+    delta_reach: int
+    floor: float
+    """Added to each filter's power, as a share of the mean. It hides what noise would hide."""
+    least_power: float = 1e-30
+    pauses: str = "cut first"
+    """"cut first", then normalise the cepstra and take differences; "cut last", after differences,
+    and normalise all; or "kept", with no normalising."""
+
+    def __post_init__(self) -> None:
+        arguments.integer("cepstra", self.cepstra, 1, self.bank.filters)
+        arguments.integer("delta_orders", self.delta_orders, 0, 2)
+        arguments.choice("pauses", self.pauses, ("cut first", "cut last", "kept"))
+
+    @property
+    def width(self) -> int:
+        """The number of values for each frame."""
+        return self.cepstra * (1 + self.delta_orders)
+
+    def frames(self, passage: Passage, semitones: float = 0.0) -> Floats:
+        """Return (frames, width) for a voice that was shifted by `semitones`."""
+        if self.pauses == "cut first":
+            # Scaling the variance too makes strangers who share a microphone look less alike.
+            return self._with_deltas(cmvn(self._cepstra(passage, passage.power, semitones)))
+        frames = self._with_deltas(self._cepstra(passage, passage.spectra, semitones))
+        return frames if self.pauses == "kept" else cmvn(frames[passage.frames])
+
+    def _cepstra(self, passage: Passage, power: Floats, semitones: float) -> Floats:
+        levels = self.bank.levels(passage.front_end, power, semitones)
+        np.maximum(levels + self.floor * levels.mean(), self.least_power, out=levels)
+        return matmul(np.log(levels, out=levels), self._basis)
+
+    def _with_deltas(self, cepstra: Floats) -> Floats:
+        orders = [cepstra]
+        for _ in range(self.delta_orders):
+            orders.append(deltas(orders[-1], reach=self.delta_reach))
+        return np.hstack(orders)
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return cosine_basis(self.cepstra, self.bank.filters).T.astype(np.float32)
