@@ -131,6 +131,7 @@ def main():
         table = peer(given.manifest, given.components, given.iterations, given.sampled_start)
         for kernel, (eer, min_dcf) in table.items():
             print(f"{kernel:6} {100 * eer:6.2f} {min_dcf:7.4f}")
+        print("EER %; minDCF with miss cost 10, false alarm cost 1, prior 0.01, not normalised")
         return
     with tempfile.TemporaryDirectory() as folder:
         command = ["-m", "voxtrace", "reproduce", "xing2010", given.manifest]

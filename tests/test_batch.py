@@ -20,6 +20,7 @@ def test_every_item_gives_its_result_or_its_error_in_order(count):
             raise InputError(f"no {number}")
         return number**2
 
+    assert list(batch.each(str, range(count), "Names")) == [f"{n}" for n in range(count)]
     results = batch.each_or_error(square, range(count), "Squares")
     assert list(map(str, results)) == [str(n * n) if n % 7 else f"no {n}" for n in range(count)]
 
@@ -31,7 +32,7 @@ def test_work_does_not_run_far_ahead_of_its_reader():
         started.extend(results := task())
         return lambda: results
 
-    for position in batch.in_order(submit, int, range(10_000), workers=2):
+    for position in batch.in_order(submit, int, range(10_000), workers=2, max_task_items=8):
         assert len(started) - position <= 128
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from dataclasses import astuple
 
 import numpy as np
@@ -15,11 +16,15 @@ from voxtrace.models.ubm import train_ubm
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture(scope="module")
-def address():
+def local_cluster(n_workers):
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     options["scheduler_kwargs"] = {"allowed_failures": 1, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    return distributed.LocalCluster(n_workers=n_workers, threads_per_worker=1, **options)
+
+
+@pytest.fixture(scope="module")
+def address():
+    with local_cluster(n_workers=2) as cluster:
         yield cluster.scheduler_address
         cluster.wait_for_workers(2)  # Dask cannot close a worker that it is restarting
 
@@ -45,7 +50,7 @@ def test_killing_a_worker_during_em_changes_nothing(address):
 
     def killing(steps, label, total):
         for index, step in enumerate(steps):
-            if (label, index) == ("EM 2 of 3", 1):
+            if (label, index) == ("EM 2", 1):
                 killed.append(workers.pop())
                 os.kill(killed[0], 9)
             yield step
@@ -65,3 +70,37 @@ def test_a_task_that_kills_every_worker_is_an_error_not_a_hang(address):
 
     with on_cluster(address), pytest.raises(VoxtraceError, match="lost a task"):
         list(batch.each(lambda status: status and os._exit(status), [0, 0, 1], "Crashing"))
+
+
+@pytest.fixture
+def own_cluster(monkeypatch):
+    """A scheduler with no worker yet, and little patience."""
+    monkeypatch.setattr("voxtrace.cluster._SILENT_SECONDS", 0.1)
+    monkeypatch.setattr("voxtrace.cluster._WAIT_SECONDS", 2)
+    with local_cluster(n_workers=0) as cluster:
+        yield cluster
+
+
+def test_no_worker_gets_a_notice_and_then_an_error(own_cluster, cli, manifest, caplog):
+    result = cli("analyze", manifest, "--scheduler", own_cluster.scheduler_address)
+    assert "waiting for a worker, as the scheduler has none; giving up after 2 s" in caplog.text
+    assert result.exit_code == 1
+    assert "no worker joined in 2 s" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("leave", "cause"),
+    [(lambda cluster: cluster.scale(0), "no worker joined"), (lambda c: c.close(), "gone|lost")],
+    ids=["workers", "scheduler"],
+)
+def test_a_cluster_that_leaves_in_mid_run_is_an_error(own_cluster, leave, cause):
+    from voxtrace.cluster import on_cluster
+
+    own_cluster.scale(1)
+    own_cluster.wait_for_workers(1)
+    with on_cluster(own_cluster.scheduler_address):
+        results = batch.each_or_error(time.sleep, [0.05] * 1000, "Sleeping")
+        next(results)
+        leave(own_cluster)
+        with pytest.raises(VoxtraceError, match=cause):
+            list(results)

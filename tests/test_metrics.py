@@ -94,7 +94,8 @@ def test_intervals_equal_those_of_copying_the_trials():
     def figures(times):
         trials = np.repeat(labels, times), np.repeat(scores, times)
         cllr = metrics.cllr(*trials, base=10)
-        return metrics.eer(*trials), metrics.min_dcf(*trials), cllr, metrics.min_cllr(*trials)
+        min_dcf, normalised = (metrics.min_dcf(*trials, normalize=x) for x in (False, True))
+        return metrics.eer(*trials), min_dcf, cllr, metrics.min_cllr(*trials), normalised
 
     rng = np.random.default_rng(5)
     draws = [np.bincount(rng.integers(8, size=8), minlength=8) for _ in range(60)]

@@ -1,7 +1,9 @@
 """Sends the work of `batch.each` to a Dask cluster."""
 
 import io
+import logging
 import pickle
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -18,6 +20,7 @@ try:
 except ImportError:
     raise InputError("a scheduler needs Dask: install voxtrace with the extra [dask]") from None
 
+_SILENT_SECONDS = 3
 _WAIT_SECONDS = 30
 
 
@@ -25,35 +28,67 @@ _WAIT_SECONDS = 30
 def on_cluster(address: str) -> Iterator[None]:
     """Run batches inside the block on the workers of the Dask scheduler at `address`.
 
-    Workers need the same release of voxtrace, and must see files under the same paths.
+    Workers need the same release of voxtrace, and must see files under the same paths. With no
+    worker, at the start or later, it logs a warning after 3 s and raises an error after 30 s.
     """
     try:
-        client: Any = distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+        with _waiting(address, "the scheduler"):
+            client: Any = distributed.Client(address, timeout=_WAIT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no Dask scheduler answers there: {error}") from None
     with client:
-        try:
-            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
-        except TimeoutError:
-            raise InputError(f"{address}: no worker joined in {_WAIT_SECONDS} s") from None
-        token = batch.cluster_map.set(partial(_map, client))
+        _workers(client, address)
+        token = batch.cluster_map.set(partial(_map, client, address))
         try:
             yield
         finally:
             batch.cluster_map.reset(token)
 
 
-def _map(client: Any, work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
+@contextmanager
+def _waiting(address: str, what: str) -> Iterator[None]:
+    """Say what the block waits for, if that takes long."""
+    notice = f"{address}: waiting for {what}; giving up after {_WAIT_SECONDS} s"
+    timer = threading.Timer(_SILENT_SECONDS, logging.getLogger(__name__).warning, [notice])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _workers(client: Any, address: str) -> int:
+    """Wait until the cluster has a worker, and count their threads."""
+    try:
+        with _waiting(address, "a worker, as the scheduler has none"):
+            client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+        return max(1, int(sum(client.nthreads().values())))
+    except TimeoutError:
+        raise InputError(f"{address}: no worker joined in {_WAIT_SECONDS} s") from None
+    except (OSError, RuntimeError) as error:
+        raise VoxtraceError(f"{address}: the scheduler has gone: {error}") from None
+
+
+def _map(
+    client: Any, address: str, work: Callable[[Any], Any], items: Sequence[Any], max_task_items: int
+) -> Iterator[Any]:
     """Dask is called directly: joblib's backend waits for ever on a task that kills its workers."""
 
-    def submit(task: Callable[[], Any]) -> Any:
+    def submit(task: Callable[[], Any]) -> Callable[[], Any]:
         _Pickler(pickled := io.BytesIO()).dump(task)
-        return client.submit(_run, pickled.getvalue(), pure=False).result
+        future, done = client.submit(_run, pickled.getvalue(), pure=False), threading.Event()
+        future.add_done_callback(lambda _: done.set())
+        return partial(result, future, done)
+
+    def result(future: Any, done: threading.Event) -> Any:
+        while not done.wait(_SILENT_SECONDS):
+            _workers(client, address)
+        return future.result()
 
     try:
-        yield from batch.in_order(submit, work, items, max(1, sum(client.nthreads().values())))
+        yield from batch.in_order(submit, work, items, _workers(client, address), max_task_items)
     except (distributed.KilledWorker, CancelledError) as error:
-        raise VoxtraceError(f"the cluster lost a task: {error}") from None
+        raise VoxtraceError(f"{address}: the cluster lost a task: {error}") from None
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

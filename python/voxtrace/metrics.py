@@ -27,6 +27,17 @@ __all__ = [
     "tippett_points",
 ]
 
+# The costs of NIST's evaluations up to 2008, which we take for Xing and Li's table.
+PRIOR, MISS_COST, FALSE_ALARM_COST = 0.01, 10.0, 1.0
+DEFAULT_DCF = min(PRIOR * MISS_COST, (1 - PRIOR) * FALSE_ALARM_COST)
+"""The cost of giving every trial the same answer, by which NIST normalises."""
+_COSTS = f"miss cost {MISS_COST:g}, false alarm cost {FALSE_ALARM_COST:g}, target prior {PRIOR:g}"
+DCF_NOTES = {
+    "minDCF": f"{_COSTS}; not normalised",
+    "normalised minDCF": f"{_COSTS}; divided by {DEFAULT_DCF:g} as NIST does, so that 1 is useless",
+}
+"""What has to be printed with each form of the figure."""
+
 
 class DetPoints(NamedTuple):
     """The corners of a DET curve, from accepting every trial to accepting none."""
@@ -81,15 +92,16 @@ def min_dcf(
     labels: ArrayLike,
     scores: ArrayLike,
     *,
-    prior: float = 0.01,
-    miss_cost: float = 10.0,
-    false_alarm_cost: float = 1.0,
+    prior: float = PRIOR,
+    miss_cost: float = MISS_COST,
+    false_alarm_cost: float = FALSE_ALARM_COST,
     normalize: bool = False,
 ) -> float:
     """Least detection cost over all thresholds.
 
-    The defaults are those of Xing and Li. `normalize` divides by the cost of the better of always
-    accepting and always rejecting.
+    By default a miss costs 10, a false alarm 1, the prior is 0.01, and it is not normalised.
+    `normalize` gives NIST's form: divided by the cost of the better of always accepting and always
+    rejecting.
 
     >>> min_dcf([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
     0.05
@@ -207,7 +219,11 @@ class Roc:
         after = int(gap.searchsorted(0))
         return float(np.interp(0, gap[after - 1 : after + 1], miss[after - 1 : after + 1]))
 
-    def min_dcf(self, miss_weight: float = 0.1, false_alarm_weight: float = 0.99) -> float:
+    def min_dcf(
+        self,
+        miss_weight: float = PRIOR * MISS_COST,
+        false_alarm_weight: float = (1 - PRIOR) * FALSE_ALARM_COST,
+    ) -> float:
         """The least weighted sum of the two error rates."""
         false_alarm, miss = self.points()
         return float((miss_weight * miss + false_alarm_weight * false_alarm).min())

@@ -30,16 +30,28 @@ class Summary:
 
     eer: Estimate
     min_dcf: Estimate
+    """With miss cost 10, false alarm cost 1 and target prior 0.01; not normalised."""
     cllr: Estimate
     min_cllr: Estimate
     same_trials: int
     different_trials: int
     speakers: int | None
 
+    @property
+    def normalised_min_dcf(self) -> Estimate:
+        """NIST's form of `min_dcf`, in which giving every trial the same answer costs 1."""
+        return Estimate._make(cost and cost / metrics.DEFAULT_DCF for cost in self.min_dcf)
+
     def rows(self) -> list[tuple[str, float, float | None, float | None]]:
         """The name, value and interval of each figure, for a table."""
-        names = {"EER": self.eer, "minDCF": self.min_dcf, "Cllr": self.cllr}
-        return [(name, *e) for name, e in (names | {"minimum Cllr": self.min_cllr}).items()]
+        estimates = {
+            "EER": self.eer,
+            "minDCF": self.min_dcf,
+            "Cllr": self.cllr,
+            "minimum Cllr": self.min_cllr,
+            "normalised minDCF": self.normalised_min_dcf,
+        }
+        return [(name, *estimate) for name, estimate in estimates.items()]
 
 
 def summarize(

@@ -2,6 +2,7 @@ import csv
 import shutil
 
 import numpy as np
+import pytest
 
 import voxtrace as vt
 from voxtrace.io import examples
@@ -23,7 +24,10 @@ def test_reproduce_prints_the_table_and_draws_the_curves(cli, tmp_path):
         assert (tmp_path / f"{name}-det.png").read_bytes().startswith(b"\x89PNG")
         tables.append(list(csv.DictReader(out.read_text().splitlines())))
     assert [row["kernel"] for row in tables[0]] == ["linear", "poly", "rbf", "kl", "nap"]
-    assert list(tables[0][0]) == ["kernel", "eer", "min_dcf"]
+    assert list(tables[0][0]) == ["kernel", "eer", "min_dcf", "normalised_min_dcf", "note"]
+    assert "target prior 0.01; not normalised" in result.stdout
+    for row in tables[1]:
+        assert float(row["normalised_min_dcf"]) == pytest.approx(10 * float(row["min_dcf"]))
     assert float(tables[0][-1]["eer"]) < min(0.15, float(tables[1][-1]["eer"]))
 
 
@@ -71,3 +75,33 @@ def test_a_ubm_also_serves_a_comparison_model_and_the_experiment(cli, tmp_path):
     words = ["reproduce", "xing2010", MANIFEST, "--nap-rank=2", "--ubm", ubm, "--csv", table]
     assert cli(*words).exit_code == 0
     assert float([*csv.DictReader(table.read_text().splitlines())][-1]["eer"]) < 0.15
+
+
+def test_nap_that_cannot_be_fitted_is_said_and_not_shown_as_a_result(cli, tmp_path):
+    def corpus(count):
+        names = ("john", "cori", "norman")
+        rows = [f"{MANIFEST.parent}/{x}-{i + 1}.opus,{x}" for x in names for i in range(count)]
+        (path := tmp_path / "corpus.csv").write_text("\n".join(["path,speaker", *rows]))
+        return path
+
+    table = tmp_path / "table.csv"
+    for training, fitted in (1, False), (2, True):
+        result = cli("reproduce", "xing2010", corpus(2 * training), *SMALL, "--csv", table)
+        assert ("NAP could not be fitted" not in result.stdout) == fitted
+        nap = list(csv.DictReader(table.read_text().splitlines()))[-1]
+        assert (nap["kernel"], bool(nap["eer"])) == ("nap", fitted)
+        result = cli("train", "verifier", corpus(training), *SMALL, "-o", tmp_path / "model")
+        assert ("NAP could not be fitted" not in result.stderr) == fitted
+
+
+def test_validate_defines_both_forms_of_min_dcf(cli, tmp_path):
+    # Missing one target in four, with no false alarm, costs 10 * 0.01 / 4.
+    (tmp_path / "s.csv").write_text("label,log10_lr\n1,3\n1,3\n1,3\n1,-1\n0,0\n0,-2\n")
+    result = cli("validate", tmp_path / "s.csv", "-o", tmp_path)
+    costs = "miss cost 10, false alarm cost 1, target prior 0.01"
+    assert f"minDCF: {costs}; not normalised" in result.stdout
+    table = csv.DictReader((tmp_path / "metrics.csv").read_text().splitlines())
+    rows = {row["measure"]: row for row in table}
+    for name, value in ("minDCF", 0.025), ("normalised minDCF", 0.25):
+        assert float(rows[name]["value"]) == pytest.approx(value)
+        assert costs in rows[name]["note"]

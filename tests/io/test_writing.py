@@ -123,7 +123,7 @@ def test_names_stay_text_and_numbers_stay_numbers(tmp_path):
 def test_the_terminal_shows_names_as_text(capsys):
     print_table("T", ["name", "x"], [("[red]a\x1b[2J\u202e\n\udcff", -1.23456), ["語"]])
     lines = capsys.readouterr().out.splitlines()
-    assert [line.rstrip() for line in lines[3:]] == [r"[red]a\x1b[2J\u202e\n\udcff  -1.235", "語"]
+    assert lines[3:] == [r"[red]a\x1b[2J\u202e\n\udcff  -1.235", "語"]
 
 
 def load_model(path, kind):

@@ -6,7 +6,7 @@ from voxtrace import arguments, limits
 from voxtrace.dsp.stretching import disguise
 from voxtrace.errors import InputError
 from voxtrace.io.atomic import check_output
-from voxtrace.io.encoding import save
+from voxtrace.io.encoding import audio_format, save
 from voxtrace.io.paths import PathLike
 from voxtrace.io.stream import decoder_for
 
@@ -15,7 +15,7 @@ def disguise_file(source: PathLike | BinaryIO, target: PathLike | BinaryIO, **ch
     """Apply `voxtrace.disguise` with these keywords; keep the channels, rate and sample format."""
     inputs = [] if hasattr(source, "read") else [source]
     if not hasattr(target, "write"):
-        check_output(target, inputs)
+        audio_format(check_output(target, inputs))
     with decoder_for(source) as decoder:
         samples = arguments.array("it", decoder.read(limits.MAX_VALUES).T)
         if not samples.size:

@@ -28,11 +28,17 @@ def literal(text: object) -> str:
     return shown.replace("$", r"\$")
 
 
-def save_figure(path: PathLike, figure: Figure, inputs: Iterable[Any] = ()) -> None:
-    """Write `figure` atomically as PNG, SVG or PDF, by the suffix of `path`."""
+def figure_format(path: PathLike) -> str:
+    """Return the format that the suffix names. Call this before long work, to refuse it at once."""
     kind = as_path(path).suffix[1:].lower()
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{path}: the name of a figure must end in .png, .svg or .pdf")
+    return kind
+
+
+def save_figure(path: PathLike, figure: Figure, inputs: Iterable[Any] = ()) -> None:
+    """Write `figure` atomically as PNG, SVG or PDF, by the suffix of `path`."""
+    kind = figure_format(path)
     with atomic_path(path, inputs) as temporary:
         figure.savefig(temporary, format=kind, dpi=150, metadata=_UNDATED.get(kind))
 

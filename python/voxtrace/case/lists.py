@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace import arguments, batch
+from voxtrace import arguments, batch, stopping
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError, VoxtraceError
 from voxtrace.io.corpus import Corpus, Source, as_corpus
@@ -59,8 +59,20 @@ def _voiceprint(model: Model, source: Source) -> Voiceprint:
 def score(trials: Trials, *, model: Model = None) -> TrialScores:
     """Score a list from `read_trials`. Each trial scores as in `compare`."""
     arguments.instance("trials, the result of read_trials,", trials, Trials)
-    outcomes = voiceprints(trials.recordings, model)
+    order = _by_first_use(trials)
+    analysed = voiceprints([trials.recordings[i] for i in order], model)
+    outcomes = [analysed[place] for place in np.argsort(order)]
     return score_voiceprints(outcomes, trials.known, trials.questioned, trials.groups, model)
+
+
+def _by_first_use(trials: Trials) -> NDArray[np.intp]:
+    """The recordings as the list comes to need them, so that a stopped run has whole trials."""
+    first_row = np.full(len(trials.recordings), len(trials.known))
+    for side in (trials.known, trials.questioned):
+        np.minimum.at(first_row, side, np.arange(len(side)))
+    for speaker, members in trials.groups.items():
+        first_row[members] = np.minimum(first_row[members], first_row[speaker])
+    return np.argsort(first_row, kind="stable")
 
 
 def score_voiceprints(
@@ -75,7 +87,7 @@ def score_voiceprints(
     A speaker's recordings are not independent evidence, so their log ratios are averaged, by net
     speech, and not added.
     """
-    fitted = comparison_model(model)
+    fitted, outcomes = comparison_model(model), _whole_speakers(outcomes, groups)
     prints = [x for x in outcomes if isinstance(x, Voiceprint)]
     errors = np.array([None if isinstance(x, Voiceprint) else str(x) for x in outcomes], object)
     usable = np.array([isinstance(x, Voiceprint) for x in outcomes], bool)
@@ -102,6 +114,18 @@ def score_voiceprints(
     return TrialScores(log10_lr, reasons, left_out)
 
 
+def _whole_speakers(
+    outcomes: Sequence[Outcome], groups: Mapping[int, Sequence[int]]
+) -> Sequence[Outcome]:
+    """A speaker with an unfinished recording is unfinished: the rest would give another ratio."""
+    stopped = {
+        i for i, x in enumerate(outcomes) if isinstance(x, VoxtraceError) and stopping.unfinished(x)
+    }
+    unfinished = {i for members in groups.values() if stopped & set(members) for i in members}
+    error = VoxtraceError(stopping.UNFINISHED)
+    return [error if i in unfinished else outcome for i, outcome in enumerate(outcomes)]
+
+
 def search(questioned: Source, known: Corpus, *, model: Model = None) -> list[Match]:
     """Rank known speakers by their likelihood ratio for one recording, highest first.
 
@@ -123,5 +147,7 @@ def search(questioned: Source, known: Corpus, *, model: Model = None) -> list[Ma
     for (name, own), ratio in zip(speakers.items(), found.log10_lr.tolist(), strict=True):
         faults = [str(outcomes[i]) for i in own if isinstance(outcomes[i], VoxtraceError)]
         used = len(own) - len(faults)
-        matches.append(Match(name, ratio if used else None, used, "; ".join(faults) or None))
+        matches.append(
+            Match(name, None if np.isnan(ratio) else ratio, used, "; ".join(faults) or None)
+        )
     return sorted(matches, key=lambda x: np.inf if x.log10_lr is None else -x.log10_lr)

@@ -1,34 +1,60 @@
 """The command line. Each command parses, calls one function and prints."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
-from voxtrace import _native, progress
+from voxtrace import _native, progress, stopping
 from voxtrace.cli import analyze, compare, demo, disguise, features, reproduce, train, validate
-from voxtrace.cli._output import printable
+from voxtrace.cli._output import PRINT_FAILURE, echo, printable
 from voxtrace.errors import VoxtraceError
+
+
+class _Terminal(io.StringIO):
+    """The standard error for a progress bar, which must not fail when the terminal hangs up."""
+
+    encoding = getattr(sys.stderr, "encoding", "ascii")
+
+    def write(self, text: str) -> int:
+        echo(text, err=True, nl=False)
+        return len(text)
 
 
 def _bar(steps: Iterable[Any], label: str, total: int) -> Iterator[Any]:
     from rich.console import Console
     from rich.progress import track
 
-    yield from track(steps, label, total, console=Console(stderr=True), transient=True)
+    console = Console(file=_Terminal(), force_terminal=True)
+    yield from track(steps, label, total, console=console, transient=True)
 
 
 class _Main(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        if sys.stderr.isatty():
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        if sys.stderr and sys.stderr.isatty():
             ctx.with_resource(progress.shown_by(_bar))
-        try:
-            return super().invoke(ctx)
-        except VoxtraceError as error:
-            raise click.ClickException(printable(error)) from None
-        except MemoryError:
-            raise click.ClickException("out of memory") from None
+        with stopping.on_signals() as stop:
+            try:
+                return super().invoke(ctx)
+            except VoxtraceError as error:
+                raise click.ClickException(printable(error)) from None
+            except MemoryError:
+                raise click.ClickException("out of memory") from None
+            finally:
+                if stop.received:
+                    echo(
+                        "Stopped; the results are incomplete." if stop.cut_short else "Stopped.",
+                        err=True,
+                    )
+                    for path in stop.partial_files:
+                        echo(f"The finished rows are in {printable(path)}", err=True)
+                    raise SystemExit(128 + stop.received)
+                if reason := ctx.meta.get(PRINT_FAILURE):
+                    raise click.ClickException(f"the standard output cannot be written: {reason}")
 
 
 _COMMANDS = [

@@ -1,14 +1,36 @@
 """Printing to a terminal. Names come from evidence, so nothing in them may act as a command."""
 
+import io
+import os
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 from numbers import Real
 from typing import Any
 
 import click
 
 import voxtrace as vt
+from voxtrace import stopping
+
+NO_NAP = "NAP could not be fitted, since no speaker has two different training recordings"
+PRINT_FAILURE = "voxtrace.print_failure"
+"""The key in click's `Context.meta` of the reason why the standard output was lost."""
+# Only a rule under the headings, in characters that every console has.
+_RULED_HEAD = "    \n    \n -  \n    \n    \n    \n    \n    \n"
+
+
+def echo(text: str = "", *, err: bool = False, nl: bool = True, **style: Any) -> None:
+    """Print like `click.secho`. If the stream fails, the command still finishes its files."""
+    try:
+        click.echo(click.style(text, **style) if style else text, err=err, nl=nl)
+    except OSError as error:
+        # Or else Python would fail again, on flushing at exit.
+        with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+        # A reader that closes its pipe, like `head`, has all that it wants.
+        if not (err or isinstance(error, BrokenPipeError)):
+            click.get_current_context().meta[PRINT_FAILURE] = error.strerror
 
 
 def printable(text: object) -> str:
@@ -22,12 +44,14 @@ def printable(text: object) -> str:
 
 def print_table(title: str | None, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Print aligned columns, one line to a row and never cut short. Floats show four digits."""
-    from rich import box
+    from rich.box import Box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = Table(
+        box=Box(_RULED_HEAD, ascii=True), show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
     cells = []
     for name, *values in zip_longest(columns, *rows):
         justify: Any = "right" if all(map(_is_number, values)) else "left"
@@ -36,8 +60,9 @@ def print_table(title: str | None, columns: Sequence[str], rows: Iterable[Sequen
     # One cell of many lines for each column is laid out several times faster than many rows.
     table.add_row(*cells)
     if title:
-        click.secho(printable(title), bold=True)
-    Console(width=sys.maxsize).print(table)
+        echo(printable(title), bold=True)
+    Console(file=(page := io.StringIO()), width=sys.maxsize, force_terminal=False).print(table)
+    echo("\n".join(line.rstrip(" ") for line in page.getvalue().splitlines()))
 
 
 def _text(value: Any) -> str:
@@ -54,27 +79,33 @@ def _is_number(value: object) -> bool:
 
 def print_analysis(name: object, words: Mapping[str, str]) -> None:
     """Print one recording's `Analysis.in_words`."""
-    click.secho(printable(name), bold=True)
+    echo(printable(name), bold=True)
     for label, text in words.items():
-        click.echo(f"  {label:10}{text}")
+        echo(f"  {label:10}{text}")
 
 
 def print_comparison(comparison: "vt.Comparison") -> None:
     """Print the ratio, and what it rests on."""
-    click.secho(f"log10 LR {comparison.log10_lr:+.2f}: {comparison.strength}", bold=True)
+    echo(f"log10 LR {comparison.log10_lr:+.2f}: {comparison.strength}", bold=True)
     low, high = comparison.bounds
-    click.echo(f"  {comparison.in_words()}")
-    click.echo(f"  Conditions: {comparison.conditions}.")
+    echo(f"  {comparison.in_words()}")
+    echo(f"  Conditions: {comparison.conditions}.")
     for caution in comparison.cautions():
-        click.echo(f"  {caution}")
+        echo(f"  {caution}")
     population = printable(comparison.reference.population)
-    click.echo(f"  Reference: {population}; it supports {low:+.1f} to {high:+.1f}.")
+    echo(f"  Reference: {population}; it supports {low:+.1f} to {high:+.1f}.")
+
+
+def print_dcf_notes() -> None:
+    """Say what the two forms of minDCF in the table above mean."""
+    for name, note in vt.metrics.DCF_NOTES.items():
+        echo(f"{name}: {note}.")
 
 
 def print_errors(heading: str, errors: Iterable[object]) -> None:
     """Print each on standard error."""
-    for error in errors:
-        click.echo(f"{heading}: {printable(error)}", err=True)
+    for error in filterfalse(stopping.unfinished, errors):
+        echo(f"{heading}: {printable(error)}", err=True)
 
 
 def exit_if_failed(errors: Collection[object], heading: str = "Error") -> None:

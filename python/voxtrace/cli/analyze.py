@@ -7,8 +7,10 @@ from typing import Any
 import click
 
 import voxtrace as vt
+from voxtrace import stopping
 from voxtrace.cli import _options as options
 from voxtrace.cli._output import (
+    echo,
     exit_if_failed,
     print_analysis,
     printable,
@@ -52,8 +54,14 @@ def analyze(
     recordings = select(vt.read_corpus(*inputs), selection)
     sources = [*recordings, model]
     check_outputs([csv, plot], sources)
-    if plot and len(recordings) > 1:
-        raise InputError(f"--plot draws one recording, not {len(recordings)}")
+    if plot:
+        from voxtrace.case.analysis_plot import analysis_figure
+        from voxtrace.case.figures import figure_format, save_figure
+
+        figure_format(plot)
+        if len(recordings) > 1:
+            raise InputError(f"--plot draws one recording, not {len(recordings)}")
+    stopping.keep_finished()
     rows: list[dict[str, Any]] = []
     findings, errors = [], []
     for recording, analysis in zip(recordings, analyze_all(recordings, model=model), strict=True):
@@ -65,9 +73,6 @@ def analyze(
         if not (csv or as_json):
             findings.append((recording.name, analysis.in_words()))
         if plot:
-            from voxtrace.case.analysis_plot import analysis_figure
-            from voxtrace.case.figures import save_figure
-
             save_figure(plot, analysis_figure(recording, analysis, recording.name), sources)
     # Only now, since lines printed under a progress bar would be mixed with it.
     for name, words in findings:
@@ -75,7 +80,7 @@ def analyze(
     if csv:
         write_table(csv, ["path", *COLUMNS, "error"], rows, sources)
     if as_json:
-        click.echo(json.dumps(rows, indent=2))
+        echo(json.dumps(rows, indent=2))
     exit_if_failed(errors)
 
 
@@ -105,12 +110,14 @@ def restore(
     Example:
       voxtrace restore call.wav restored.wav
     """
+    from voxtrace.io.encoding import audio_format
+
     recording = select_file(source, selection)
-    check_output(target, [recording, model])
+    audio_format(check_output(target, [recording, model]))
     if semitones is None:
         analysis = vt.analyze(recording, model=model)
         print_analysis(source, analysis.in_words())
         semitones = analysis.semitones
     restored = vt.restore(recording, semitones, method=method)
     vt.save(target, restored.samples, restored.sample_rate, inputs=[recording, model])
-    click.echo(f"Wrote {printable(target)}, with {semitones:+.1f} semitones undone")
+    echo(f"Wrote {printable(target)}, with {semitones:+.1f} semitones undone")

@@ -8,8 +8,10 @@ from typing import Any
 import click
 
 import voxtrace as vt
+from voxtrace import stopping
 from voxtrace.cli import _options as options
 from voxtrace.cli._output import (
+    echo,
     exit_if_failed,
     print_analysis,
     print_comparison,
@@ -71,7 +73,7 @@ def compare(
             report, comparison, command=shlex.join(["voxtrace", "compare", *flags, *guard, *paths])
         )
     if as_json:
-        click.echo(json.dumps(comparison.summary(), indent=2))
+        echo(json.dumps(comparison.summary(), indent=2))
         return
     for recording, analysis in zip(known_side, comparison.known, strict=True):
         print_analysis(f"Known: {recording.name}", analysis.in_words())
@@ -100,6 +102,7 @@ def score(trials: Path, csv: Path | None, corpus: Path | None, model: Path | Non
     listed = vt.read_trials(trials, corpus)
     inputs = [trials, model, *listed.recordings]
     check_outputs([csv], inputs)
+    stopping.keep_finished()
     scores = vt.score(listed, model=model)
     if csv:
         labels = {} if listed.labels is None else {"label": listed.labels.astype("float32")}
@@ -142,10 +145,11 @@ def search(
     recordings, selected = vt.read_corpus(known), select_file(questioned, selection)
     inputs = [*recordings, selected, model]
     check_outputs([csv], inputs)
+    stopping.keep_finished()
     matches = vt.search(selected, recordings, model=model)
-    print_table(None, Match._fields[:3], [match[:3] for match in matches[:top]])
-    if len(matches) > top:
-        click.echo(f"and {len(matches) - top} more; see --top and --csv", err=True)
     if csv:
         write_table(csv, Match._fields, matches, inputs)
+    print_table(None, Match._fields[:3], [match[:3] for match in matches[:top]])
+    if len(matches) > top:
+        echo(f"and {len(matches) - top} more; see --top and --csv", err=True)
     exit_if_failed([match.error for match in matches if match.error])

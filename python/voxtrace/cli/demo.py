@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from voxtrace.cli._output import echo
 from voxtrace.errors import InputError
 from voxtrace.io import examples
 
@@ -53,11 +54,11 @@ def demo(ctx: click.Context, out: Path, papers: bool) -> None:
     examples.copy_to(folder)
     for number, (title, words) in enumerate(steps, 1):
         arguments = [str(word) for word in words]
-        click.secho(f"{number}. {title}", bold=True, fg="cyan")
-        click.secho(f"$ voxtrace {shlex.join(arguments)}", dim=True)
+        echo(f"{number}. {title}", bold=True, fg="cyan")
+        echo(f"$ voxtrace {shlex.join(arguments)}", dim=True)
         ctx.find_root().command.main(arguments, "voxtrace", standalone_mode=False)
-        click.echo()
-    click.echo(f"Open {out / 'report.html'}. All the voices are synthetic.")
+        echo()
+    echo(f"Open {out / 'report.html'}. All the voices are synthetic.")
 
 
 def _require_own(manifest: Path, outputs: list[Path]) -> None:

@@ -4,6 +4,8 @@ import sys
 
 import click
 
+from voxtrace.cli._output import echo
+
 _PERCENT = click.FloatRange(-95, 5000)
 _SPEECH_SIZES = {"sequence_ms": 40, "seek_ms": 15, "overlap_ms": 8}
 
@@ -59,9 +61,7 @@ def soundstretch(
     from voxtrace.case.disguising import disguise_file
 
     if quick or naa:
-        click.echo(
-            "Note: -quick and -naa give up no quality here; the output is the same.", err=True
-        )
+        echo("Note: -quick and -naa give up no quality here; the output is the same.", err=True)
     disguise_file(
         sys.stdin.buffer if source == "stdin" else source,
         sys.stdout.buffer if target == "stdout" else target,

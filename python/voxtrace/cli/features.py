@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 import voxtrace as vt
+from voxtrace import stopping
 from voxtrace.cli import _options as options
-from voxtrace.cli._output import exit_if_failed, printable
+from voxtrace.cli._output import echo, exit_if_failed, printable
 
 
 @click.command
@@ -39,9 +40,11 @@ def features(
     recordings = vt.read_corpus(*inputs)
     if channel is not None:
         recordings = [replace(recording, channel=channel) for recording in recordings]
+    stopping.keep_finished()
     report = export(recordings, out, kind, sample_rate)
     failed = [row.error for row in report if row.error]
     frames = sum(row.frames or 0 for row in report)
     done = len(report) - len(failed)
-    click.echo(f"Wrote {frames} frames of {done} of {len(report)} recordings to {printable(out)}")
+    if not any(map(stopping.unfinished, failed)):
+        echo(f"Wrote {frames} frames of {done} of {len(report)} recordings to {printable(out)}")
     exit_if_failed(failed)

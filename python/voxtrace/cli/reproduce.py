@@ -7,7 +7,7 @@ import click
 
 import voxtrace as vt
 from voxtrace.cli import _options as options
-from voxtrace.cli._output import print_errors, print_table, printable
+from voxtrace.cli._output import NO_NAP, echo, print_dcf_notes, print_errors, print_table, printable
 from voxtrace.errors import naming
 from voxtrace.io.atomic import check_outputs
 
@@ -26,7 +26,7 @@ def reproduce() -> None:
 
 @reproduce.command
 @click.argument("manifest", type=Path)
-@options.csv("Write kernel, eer and min_dcf, as fractions.")
+@options.csv("Write kernel, eer, min_dcf and normalised_min_dcf, as fractions, and the costs.")
 @click.option(
     "--plot",
     type=Path,
@@ -50,6 +50,7 @@ def xing2010(manifest: Path, csv: Path | None, plot: Path | None, **settings: An
     Example:
       voxtrace reproduce xing2010 corpus.csv --random-channel --csv table.csv
     """
+    from voxtrace.case.figures import figure_format
     from voxtrace.case.performance_plots import save_det
     from voxtrace.io.tables import write_table
     from voxtrace.papers import xing2010 as paper
@@ -60,18 +61,36 @@ def xing2010(manifest: Path, csv: Path | None, plot: Path | None, **settings: An
         beside = csv if csv and (csv.is_file() or not csv.exists()) else Path("xing2010")
         plot = beside.with_name(f"{beside.stem}-det.png")
     check_outputs([csv, plot], inputs)
+    figure_format(plot)
     trials = paper.reproduce(recordings, **options.given(settings))
-    errors = {kernel: scored.errors for kernel, scored in trials.items()}
-    labels = trials["nap"].labels
+    labels = trials["kl"].labels
+    if nap_is_kl := settings["nap_rank"] and (trials["nap"].scores == trials["kl"].scores).all():
+        del trials["nap"]
+    rows: list[list[Any]] = []
+    lines = []
+    for kernel, published in paper.PUBLISHED.items():
+        if kernel not in trials:
+            rows.append([kernel, None, None, None, NO_NAP])
+            lines.append([kernel, "", "", "", *_cells(*published)])
+            continue
+        eer, min_dcf = trials[kernel].errors
+        normalised = min_dcf / vt.metrics.DEFAULT_DCF
+        rows.append(
+            [kernel, eer, min_dcf, normalised, f"min_dcf: {vt.metrics.DCF_NOTES['minDCF']}"]
+        )
+        lines.append([kernel, *_cells(eer, min_dcf), f"{normalised:.3f}", *_cells(*published)])
+    if csv:
+        write_table(csv, ["kernel", "eer", "min_dcf", "normalised_min_dcf", "note"], rows, inputs)
+    save_det(plot, {kernel: (t.labels, t.scores) for kernel, t in trials.items()}, inputs=inputs)
     print_table(
         f"Table 1: {labels.sum()} same-speaker and {(~labels).sum()} different-speaker trials",
-        ["kernel", "EER %", "minDCF", "published EER %", "published minDCF"],
-        [[name, *_cells(*errors[name]), *_cells(*paper.PUBLISHED[name])] for name in errors],
+        ["kernel", "EER %", "minDCF", "normalised minDCF", "published EER %", "published minDCF"],
+        lines,
     )
-    if csv:
-        write_table(csv, ["kernel", "eer", "min_dcf"], [[k, *e] for k, e in errors.items()], inputs)
-    save_det(plot, {kernel: (t.labels, t.scores) for kernel, t in trials.items()}, inputs=inputs)
-    click.echo(f"DET curves: {printable(plot)}")
+    print_dcf_notes()
+    if nap_is_kl:
+        echo(f"{NO_NAP}. Half of a speaker's recordings train, so give each three or more.")
+    echo(f"DET curves: {printable(plot)}")
 
 
 def _cells(eer: float, min_dcf: float) -> list[str]:
@@ -105,8 +124,8 @@ def zhang2024(manifest: Path, csv: Path | None, seed: int) -> None:
         rows = [row for row in tables.rows if row.table == number]
         cells = [[row.setting, row.iterations, *(f"{x:.4f}" for x in row[3:])] for row in rows]
         print_table(title, [setting, *_COLUMNS], cells)
-        click.echo()
-    click.echo(
+        echo()
+    echo(
         f"Recordings and frames: {len(tables.test_speakers)} unseen speakers, after training on "
         f"{len(tables.train_speakers)} others.\n"
         "Leaky frames: other frames of the training recordings; no guide to a new voice."

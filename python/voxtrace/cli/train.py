@@ -8,7 +8,7 @@ import click
 
 import voxtrace as vt
 from voxtrace.cli import _options as options
-from voxtrace.cli._output import exit_if_failed, print_errors, printable
+from voxtrace.cli._output import NO_NAP, echo, exit_if_failed, print_errors, printable
 from voxtrace.errors import InputError
 from voxtrace.io.atomic import check_output
 
@@ -49,7 +49,7 @@ def voice(inputs: tuple[Path, ...], output: Path, effort: float | None, seed: in
     sexes, speakers = [r.sex == "F" for r in recordings], [str(r.speaker) for r in recordings]
     model = train_voice_model(recordings, sexes, speakers, effort=effort, seed=seed)
     model.save(output, listed)
-    click.echo(f"Wrote {printable(output)}, from {len(model.speakers)} speakers")
+    echo(f"Wrote {printable(output)}, from {len(model.speakers)} speakers")
     if left_out:
         raise SystemExit(1)
 
@@ -86,7 +86,7 @@ def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     model = train_comparison_model(recordings, **options.given(settings))
     model.save(output, sources)
     low, high = model.calibration.bounds
-    click.echo(
+    echo(
         f"Wrote {printable(output)}. Calibrated on {model.reference.speakers} speakers, it "
         f"supports log10 LR {low:+.1f} to {high:+.1f}."
     )
@@ -138,7 +138,8 @@ def ubm(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     Example:
       voxtrace train ubm corpus.csv -o ubm.safetensors --components 512
     """
-    _fit(vt.Supervectors(**settings), vt.read_corpus(*inputs), output, inputs)
+    _fit(model := vt.Supervectors(**settings), vt.read_corpus(*inputs), output, inputs)
+    exit_if_failed(model.skipped_.values(), "Left out")
 
 
 @train.command
@@ -163,7 +164,11 @@ def verifier(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     recordings = vt.read_corpus(*inputs, require=("speaker",))
     if nameless := [recording.name for recording in recordings if recording.speaker is None]:
         raise InputError(f"{nameless[0]}: has no speaker")
-    _fit(vt.SpeakerVerifier(**settings), recordings, output, [*inputs, settings["ubm"]])
+    _fit(model := vt.SpeakerVerifier(**settings), recordings, output, [*inputs, settings["ubm"]])
+    used = {recording for i, recording in enumerate(recordings) if i not in model.skipped_}
+    if model.kernel == "nap" and len(used) == len(model.classes_):
+        echo(f"{NO_NAP}. The model scores as with --kernel kl.", err=True)
+    exit_if_failed(model.skipped_.values(), "Left out")
 
 
 def _fit(model: Any, recordings: Sequence[Any], output: Path, inputs: Sequence[Any]) -> None:
@@ -173,9 +178,12 @@ def _fit(model: Any, recordings: Sequence[Any], output: Path, inputs: Sequence[A
     check_output(output, [*inputs, *recordings])
     lasting_cache = model.cache
     model.set_params(errors="skip", cache=lasting_cache or output.with_name(f"{output.name}.cache"))
-    model.fit(recordings, [recording.speaker for recording in recordings]).save(output)
+    try:
+        model.fit(recordings, [recording.speaker for recording in recordings]).save(output)
+    except KeyboardInterrupt:
+        echo(f"The same command goes on from what is in {printable(model.cache)}", err=True)
+        raise
     if not lasting_cache:
         remove_cache(model.cache)
     used = len(recordings) - len(model.skipped_)
-    click.echo(f"{printable(output)}: trained on {used} of {len(recordings)} recordings")
-    exit_if_failed(model.skipped_.values(), "Left out")
+    echo(f"{printable(output)}: trained on {used} of {len(recordings)} recordings")

@@ -8,7 +8,7 @@ import click
 
 import voxtrace as vt
 from voxtrace.cli import _options as options
-from voxtrace.cli._output import print_errors, print_table, printable
+from voxtrace.cli._output import echo, print_dcf_notes, print_errors, print_table, printable
 from voxtrace.errors import InputError, naming
 from voxtrace.io.atomic import check_outputs
 
@@ -66,7 +66,7 @@ def validate(source: Path, out: Path, scores: bool, seed: int, **settings: Any) 
         with naming(source):
             summary = vt.validation.summarize(same, ratios, *speakers, seed)
         if table.column == "score":
-            click.echo("Cllr and the Tippett and ECE plots take the scores as log10 ratios.")
+            echo("Cllr and the Tippett and ECE plots take the scores as log10 ratios.")
     else:
         if source.is_file() and vt.read_corpus(source) == [as_recording(source)]:
             raise InputError(
@@ -80,15 +80,16 @@ def validate(source: Path, out: Path, scores: bool, seed: int, **settings: Any) 
         same, ratios, summary = validation.same, validation.log10_lr, validation.summary
         validation.recalibrated.save(out / _MODEL, inputs)
     title = f"{summary.same_trials} same-speaker trials, {summary.different_trials} others"
-    columns = ["measure", "value", "low", "high"]
     print_table(title, ["measure", "value", "95% from", "to"], summary.rows())
+    print_dcf_notes()
     if summary.eer.low is None:
-        click.echo("Intervals need the speakers' names, and at least 4 speakers.")
-    write_table(outputs[0], columns, summary.rows(), inputs)
+        echo("Intervals need the speakers' names, and at least 4 speakers.")
+    rows = [[*row, vt.metrics.DCF_NOTES.get(row[0])] for row in summary.rows()]
+    write_table(outputs[0], ["measure", "value", "low", "high", "note"], rows, inputs)
     figures = det_figure({source.name: (same, ratios)}), tippett_figure(ratios[same], ratios[~same])
     for path, figure in zip(outputs[1:], (*figures, ece_figure(same, ratios)), strict=True):
         save_figure(path, figure, inputs)
-    click.echo(f"Wrote the results to {printable(out)}")
+    echo(f"Wrote the results to {printable(out)}")
 
 
 def _validated(
@@ -113,13 +114,9 @@ def _validated(
         )
     print_errors("Left out", validation.left_out)
     if not all(recording.session for recording in recordings):
-        click.echo(
-            "Files with no session each count as one. If some share one, the figures flatter."
-        )
+        echo("Files with no session each count as one. If some share one, the figures flatter.")
     low, high = validation.recalibrated.calibration.bounds
-    click.echo(
-        f"Recalibrated to these speakers, the model supports log10 LR {low:+.1f} to {high:+.1f}."
-    )
+    echo(f"Recalibrated to these speakers, the model supports log10 LR {low:+.1f} to {high:+.1f}.")
     return validation
 
 

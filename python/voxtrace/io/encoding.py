@@ -27,6 +27,13 @@ _BITS = {"PCM_S8": 8, "PCM_U8": 8, "PCM_16": 16, "PCM_24": 24}
 _FRAMES_AT_ONCE = 2**16
 
 
+def audio_format(path: PathLike) -> str:
+    """The container that the suffix names. Call this before long work, to refuse it at once."""
+    if (suffix := as_path(path).suffix.lower()) not in _FORMATS:
+        raise InputError(f"{path}: voxtrace writes only {', '.join(filter(None, _FORMATS))}")
+    return _FORMATS[suffix]
+
+
 def save(
     path: PathLike | BinaryIO,
     samples: ArrayLike,
@@ -55,10 +62,7 @@ def save(
         return
     frames = np.atleast_2d(arguments.samples(samples, multichannel=True)).T
     sample_rate, path = arguments.rate(sample_rate), as_path(path)
-    suffix = path.suffix.lower()
-    if suffix not in _FORMATS:
-        raise InputError(f"{path}: voxtrace writes only {', '.join(filter(None, _FORMATS))}")
-    container = _FORMATS[suffix]
+    suffix, container = path.suffix.lower(), audio_format(path)
     wanted = arguments.choice("encoding", encoding, (None, *PLAIN_ENCODINGS)) or "PCM_16"
     nearest = "PCM_24" if wanted in ("PCM_32", "FLOAT", "DOUBLE") else "PCM_16"
     subtype = _LOSSY.get(suffix) or (

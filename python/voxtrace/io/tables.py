@@ -8,6 +8,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
+from voxtrace import stopping
 from voxtrace.errors import InputError
 from voxtrace.io.atomic import atomic_path
 from voxtrace.io.paths import PathLike
@@ -40,7 +41,7 @@ def write_columns(
 ) -> None:
     """Like `write_table`, from columns of equal length. This is the fast way for many rows."""
     with open_table(path, inputs) as file:
-        append_columns(file, columns, header=True)
+        append_columns(file, stopping.finished_rows(columns), header=True)
 
 
 @contextmanager

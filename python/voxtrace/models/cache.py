@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, fields, is_dataclass
@@ -16,7 +17,7 @@ from numpy.typing import ArrayLike
 from voxtrace import _native, arguments, batch
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError, OutputError, VoxtraceError
-from voxtrace.io.atomic import atomic_path
+from voxtrace.io.atomic import writing
 from voxtrace.io.paths import PathLike, as_path
 
 Extract = Callable[[Any], ArrayLike]
@@ -73,7 +74,7 @@ def cached_features(
 
         with TemporaryDirectory(prefix="voxtrace-") as scratch:
             paths = [Path(scratch, f"{i}.npy") for i in range(len(recordings))]
-            yield _fill(Path(scratch), partial(_store, extract, lasting=False), recordings, paths)
+            yield _fill(Path(scratch), extract, recordings, paths, lasting=False)
         return
     home = _claim(folder)
     paths = [home / f"{key}.npy" for key in _keys(extract, recordings)]
@@ -81,12 +82,14 @@ def cached_features(
     if not _repeats(extract, recordings, paths):
         for path in [*home.glob("*.safetensors"), *reversed(paths)]:
             path.unlink(missing_ok=True)
-    yield _fill(home, partial(_store, extract, lasting=True), recordings, paths)
+    yield _fill(home, extract, recordings, paths, lasting=True)
 
 
 def remove_cache(folder: PathLike) -> None:
     """Delete what `cached_features` and training put in `folder`, and the folder if then empty."""
     home = _claim(folder)
+    for inbox in filter(Path.is_dir, home.glob(".voxtrace-*")):
+        shutil.rmtree(inbox)
     for pattern in ("[0-9a-f]" * 40 + ".*", ".voxtrace-*", _MARKER):
         for path in home.glob(pattern):
             path.unlink()
@@ -170,28 +173,48 @@ def _repeats(extract: Extract, recordings: Sequence[Any], paths: list[Path]) -> 
 
 
 def _fill(
-    folder: Path, store: Callable[[Any], Entry], recordings: Sequence[Any], paths: list[Path]
+    folder: Path, extract: Extract, recordings: Sequence[Any], paths: list[Path], *, lasting: bool
 ) -> FeatureCache:
-    stored = list(map(_stored, paths))
-    jobs = [(recordings[i], paths[i]) for i, entry in enumerate(stored) if entry is None]
-    made = iter(list(batch.each_or_error(store, jobs, "Features")))
-    results = [entry or next(made) for entry in stored]
-    errors = {i: result for i, result in enumerate(results) if isinstance(result, VoxtraceError)}
-    for error in errors.values():
-        if isinstance(error, OutputError):  # a full disk is no fault of one recording
-            raise error
-    return FeatureCache(folder, [x for x in results if isinstance(x, Entry)], errors)
+    entries = {i: entry for i, path in enumerate(paths) if (entry := _stored(path))}
+    missing = [i for i in range(len(paths)) if i not in entries]
+    errors: dict[int, VoxtraceError] = {}
+    with _inbox(folder) if missing else nullcontext(folder) as inbox:
+        store = partial(_store, extract, inbox, lasting=lasting)
+        results = batch.each_or_error(
+            store, [(recordings[i], paths[i]) for i in missing], "Features"
+        )
+        for i, result in zip(missing, results, strict=True):
+            if isinstance(result, OutputError):  # a full disk is no fault of one recording
+                raise result
+            if isinstance(result, VoxtraceError):
+                errors[i] = result
+            else:
+                entries[i] = result
+    return FeatureCache(folder, [entries[i] for i in sorted(entries)], errors)
 
 
-def _store(extract: Extract, job: tuple[Any, Path], *, lasting: bool) -> Entry:
+@contextmanager
+def _inbox(folder: Path) -> Iterator[Path]:
+    """A folder for files that are being written. Workers that outlive the block cannot use it."""
+    inbox = folder / f".voxtrace-{os.urandom(8).hex()}"
+    try:
+        with writing(folder):
+            inbox.mkdir()
+        yield inbox
+    finally:
+        with suppress(OSError):
+            shutil.rmtree(inbox.rename(f"{inbox}-closed"))
+
+
+def _store(extract: Extract, inbox: Path, job: tuple[Any, Path], *, lasting: bool) -> Entry:
     recording, path = job
     if not path.parent.is_dir():
         raise OutputError(f"{path.parent}: a worker cannot see the cache; use a shared folder")
     frames = arguments.array("features", extract(recording), 2)
-    try:
-        # An atomic write waits for the disk, which is wasted on a file that no later run will see.
-        with atomic_path(path) if lasting else nullcontext(path) as target:
-            np.save(target, frames)
-    except OSError as error:
-        raise OutputError(f"{path.parent}: the cache cannot be written: {error}") from None
-    return Entry(path, frames.shape, path.stat().st_size - frames.nbytes)
+    temporary = inbox / f"{os.urandom(8).hex()}.npy"
+    with writing(path.parent):
+        np.save(temporary, frames)
+        if lasting:  # waiting for the disk is wasted on a file that no later run will see
+            with temporary.open("r+b") as written:
+                os.fsync(written)
+        return Entry(path, frames.shape, temporary.replace(path).stat().st_size - frames.nbytes)
