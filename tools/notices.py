@@ -24,21 +24,33 @@ def _linked_crates() -> list[dict]:
     return [c for c in crates if c["source"] and (c["name"], c["version"]) in linked]
 
 
-def _licence(crate: dict) -> str:
+def _licence_files(crate: dict) -> list[Path]:
+    files = Path(crate["manifest_path"]).parent.iterdir()
+    return sorted(file for file in files if re.match("licen[cs]e", file.name, re.IGNORECASE))
+
+
+def _licence(crate: dict, crates: list[dict]) -> str:
     """The crate's licence text: its MIT one where it offers a choice."""
-    files = sorted(Path(crate["manifest_path"]).parent.glob("LICEN[CS]E*"))
+    # A small crate may leave the text to the main one of its repository.
+    siblings = [
+        other
+        for other in crates
+        if crate["repository"] and all(other[key] == crate[key] for key in ("repository", "license"))
+    ]
+    files = next(filter(None, map(_licence_files, [crate, *siblings])), None)
     if not files:
         raise SystemExit(f"{crate['name']} ships no licence text")
-    chosen = [file for file in files if "MIT" in file.name and "AND" not in crate["license"]]
+    mit = [file for file in files if "MIT" in file.name.upper()]
+    chosen = [] if "AND" in crate["license"] else mit
     text = "\n\n".join(file.read_text("utf-8").strip() for file in chosen or files)
     return re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE)
 
 
 def notices() -> str:
     """The whole file: its written part, then each distinct licence under the crates that use it."""
-    users = defaultdict(list)
-    for crate in _linked_crates():
-        users[_licence(crate)].append(f"{crate['name']} {crate['version']}")
+    users, crates = defaultdict(list), _linked_crates()
+    for crate in crates:
+        users[_licence(crate, crates)].append(f"{crate['name']} {crate['version']}")
     sections = [
         f"\n### {', '.join(names)}\n\n```text\n{text}\n```\n" for text, names in users.items()
     ]

@@ -1,7 +1,8 @@
-//! Our matrix product beside gemm's and ndarray's, at the shapes that voxtrace multiplies.
+//! Our matrix product, which is gemm in fixed blocks, beside gemm alone and ndarray's product, at
+//! the shapes that voxtrace multiplies.
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder, linalg, s};
-use voxtrace_core::kernel;
+use voxtrace_core::kernel::{self, Write};
 
 use crate::timing::{noise, race};
 
@@ -45,33 +46,8 @@ fn by_ndarray(a: ArrayView2<f32>, b: ArrayView2<f32>, mut out: ArrayViewMut2<f32
     linalg::general_mat_mul(1.0, &a, &b, 0.0, &mut out);
 }
 
-fn by_gemm(a: ArrayView2<f32>, b: ArrayView2<f32>, mut out: ArrayViewMut2<f32>) {
-    assert!(a.ncols() == b.nrows() && out.dim() == (a.nrows(), b.ncols()));
-    let (read_out, out_weight, product_weight, conjugate) = (false, 0.0, 1.0, false);
-    // SAFETY: each pointer comes with the strides of its own view, and the shapes fit.
-    unsafe {
-        gemm::gemm(
-            a.nrows(),
-            b.ncols(),
-            a.ncols(),
-            out.as_mut_ptr(),
-            out.strides()[1],
-            out.strides()[0],
-            read_out,
-            a.as_ptr(),
-            a.strides()[1],
-            a.strides()[0],
-            b.as_ptr(),
-            b.strides()[1],
-            b.strides()[0],
-            out_weight,
-            product_weight,
-            conjugate,
-            conjugate,
-            conjugate,
-            gemm::Parallelism::None,
-        );
-    }
+fn by_gemm(a: ArrayView2<f32>, b: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
+    kernel::gemm(a, b, Write::Replace, out);
 }
 
 fn matrix(rows: usize, columns: usize, transposed: bool) -> Array2<f32> {
