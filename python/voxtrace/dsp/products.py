@@ -38,8 +38,6 @@ def code_products(a: NDArray[np.int8], b: NDArray[np.int8]) -> Floats:
     >>> code_products(np.int8([[100, 100]]), np.int8([[100, -1], [0, 2]])).tolist()
     [[9900.0, 200.0]]
     """
-    if a.shape[1] != b.shape[1]:
-        raise InputError(f"cannot multiply the rows of shapes {a.shape} and {b.shape}")
     out = _result(len(a), len(b))
     _native.kernel.code_products(a, b, out)
     return out

@@ -1,12 +1,9 @@
-//! What every binding needs: views and slices of arrays, arrays from vectors, and a run without the GIL.
+//! What every binding needs: views and slices of arrays, and a run without the GIL.
 
 use std::cell::Cell;
 
 use numpy::ndarray::{ArrayView, ArrayViewMut, Dimension};
-use numpy::{
-    Element, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray, PyReadonlyArray2,
-    PyReadwriteArray, PyUntypedArrayMethods,
-};
+use numpy::{Element, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use voxtrace_core::Error;
@@ -72,14 +69,4 @@ pub fn slice<'a, T: Element, D: Dimension>(
 pub fn channels<'a>(array: &'a PyReadonlyArray2<f32>) -> PyResult<Vec<&'a [f32]>> {
     let (values, length) = (slice(array)?, array.shape()[1]);
     Ok((0..array.shape()[0]).map(|row| &values[row * length..][..length]).collect())
-}
-
-/// Hands `values` to NumPy, without a copy, as rows of `columns`.
-pub fn matrix<T: Element>(
-    py: Python<'_>,
-    values: Vec<T>,
-    columns: usize,
-) -> PyResult<Bound<'_, PyArray2<T>>> {
-    let rows = values.len().checked_div(columns).unwrap_or(0);
-    PyArray1::from_vec(py, values).reshape([rows, columns])
 }

@@ -4,13 +4,13 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod gmm {
-    use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
-    use numpy::{PyReadwriteArrayDyn, PyUntypedArrayMethods};
+    use numpy::ndarray::ArrayView2;
+    use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArrayDyn};
     use pyo3::IntoPyObjectExt;
     use pyo3::prelude::*;
     use voxtrace_core::gmm::{self, Mixture, Real};
 
-    use crate::convert::{matrix, run, slice, to_python};
+    use crate::convert::{run, slice, to_python, view};
 
     type Any<'py> = Bound<'py, PyAny>;
 
@@ -19,7 +19,7 @@ pub mod gmm {
         Double(Mixture<f64>),
     }
 
-    /// Runs `$body` on the model, with `$frames` as a slice of the model's float type.
+    /// Runs `$body` on the model, with `$frames` as a view of the model's float type.
     macro_rules! with_frames {
         ($packed:expr, $model:ident, $frames:ident => $body:expr) => {
             match &$packed.0 {
@@ -29,7 +29,7 @@ pub mod gmm {
         };
         ($float:ty, $frames:ident, $body:expr) => {{
             let array: PyReadonlyArray2<$float> = $frames.extract()?;
-            let $frames = slice(&array)?;
+            let $frames = view(&array)?;
             $body
         }};
     }
@@ -41,11 +41,11 @@ pub mod gmm {
     ) -> PyResult<Mixture<T>> {
         let (means, variances) = (means.extract()?, variances.extract()?);
         let [means, variances]: [PyReadonlyArray2<T>; 2] = [means, variances];
-        Mixture::new(slice(&weights)?, slice(&means)?, slice(&variances)?).map_err(to_python)
+        Mixture::new(slice(&weights)?, view(&means)?, view(&variances)?).map_err(to_python)
     }
 
     fn centres<T: Real + Element>(means: PyReadonlyArray2<T>) -> PyResult<Mixture<T>> {
-        Mixture::centres(slice(&means)?, means.shape()[1]).map_err(to_python)
+        Mixture::centres(view(&means)?).map_err(to_python)
     }
 
     /// A mixture laid out for scoring.
@@ -72,11 +72,9 @@ pub mod gmm {
 
         fn statistics<'py>(&self, frames: &Any<'py>, second_order: bool) -> PyResult<Any<'py>> {
             let py = frames.py();
-            let (sums, columns) = with_frames!(self, model, frames => {
-                (run(py, || model.statistics(frames, second_order))?, model.dimensions())
-            });
-            let second = second_order.then(|| matrix(py, sums.second, columns)).transpose()?;
-            let (counts, first) = (sums.counts.into_pyarray(py), matrix(py, sums.first, columns)?);
+            let sums = with_frames!(self, model, frames => run(py, || model.statistics(frames, second_order))?);
+            let second = second_order.then(|| sums.second.into_pyarray(py));
+            let (counts, first) = (sums.counts.into_pyarray(py), sums.first.into_pyarray(py));
             (counts, first, second, sums.log_likelihood).into_bound_py_any(py)
         }
 
@@ -105,10 +103,10 @@ pub mod gmm {
     fn seed<T: Real + Element>(
         frames: PyReadonlyArray2<T>,
         first: usize,
-        draws: (&[f64], usize),
+        draws: ArrayView2<f64>,
     ) -> PyResult<Vec<usize>> {
-        let (values, dimensions) = (slice(&frames)?, frames.shape()[1]);
-        run(frames.py(), || gmm::seed_centres(values, dimensions, first, draws))
+        let (py, frames) = (frames.py(), view(&frames)?);
+        run(py, || gmm::seed_centres(frames, first, draws))
     }
 
     #[pyfunction]
@@ -117,7 +115,7 @@ pub mod gmm {
         first: usize,
         draws: PyReadonlyArray2<f64>,
     ) -> PyResult<Vec<usize>> {
-        let draws = (slice(&draws)?, draws.shape()[1]);
+        let draws = view(&draws)?;
         match frames.extract() {
             Ok(frames) => seed::<f32>(frames, first, draws),
             _ => seed::<f64>(frames.extract()?, first, draws),

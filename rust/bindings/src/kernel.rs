@@ -5,8 +5,7 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod kernel {
-    use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2};
-    use numpy::{PyReadwriteArray2, PyUntypedArrayMethods};
+    use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
     use pyo3::prelude::*;
     use voxtrace_core::kernel;
 
@@ -34,9 +33,8 @@ pub mod kernel {
         b: PyReadonlyArray2<i8>,
         mut out: PyReadwriteArray2<f32>,
     ) -> PyResult<()> {
-        let (py, width, a, b) = (a.py(), a.shape()[1], slice(&a)?, slice(&b)?);
-        let out = out.as_slice_mut()?;
-        run(py, || kernel::code_products(a, b, width, out))
+        let (py, a, b, out) = (a.py(), view(&a)?, view(&b)?, view_mut(&mut out)?);
+        run(py, || kernel::code_products(a, b, out))
     }
 
     #[pyfunction]
@@ -46,8 +44,7 @@ pub mod kernel {
         scale: PyReadonlyArray2<f32>,
         relevance: f64,
     ) -> PyResult<Bound<'py, PyArray1<f32>>> {
-        let offsets =
-            kernel::supervector(slice(&counts)?, slice(&first)?, slice(&scale)?, relevance);
+        let offsets = kernel::supervector(slice(&counts)?, view(&first)?, view(&scale)?, relevance);
         Ok(offsets.map_err(to_python)?.into_pyarray(counts.py()))
     }
 
@@ -57,7 +54,7 @@ pub mod kernel {
         groups: Vec<usize>,
         mut out: PyReadwriteArray2<f32>,
     ) -> PyResult<()> {
-        let (py, rows, out) = (rows.py(), slice(&rows)?, out.as_slice_mut()?);
+        let (py, rows, out) = (rows.py(), view(&rows)?, view_mut(&mut out)?);
         run(py, || kernel::subtract_group_means(rows, &groups, out))
     }
 }

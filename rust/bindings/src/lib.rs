@@ -13,6 +13,9 @@ use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use voxtrace_core::{parallel, simd};
 
+/// Values that one parallel task checks.
+const TASK_VALUES: usize = 1 << 19;
+
 /// threadpoolctl recognises our library by this symbol.
 // SAFETY: the name is prefixed with the project's, so no other library defines it.
 #[unsafe(no_mangle)]
@@ -24,7 +27,7 @@ fn all_bounded<T>(values: &[T], limit: T) -> PyResult<bool>
 where
     T: Copy + Sync + PartialOrd + std::ops::Neg<Output = T>,
 {
-    let parts = parallel::map(values.chunks(1 << 19), || (), |(), x| simd::bounded(x, limit));
+    let parts = parallel::map(values.chunks(TASK_VALUES), || (), |(), x| simd::bounded(x, limit));
     Ok(!parts.map_err(convert::to_python)?.contains(&false))
 }
 

@@ -7,21 +7,21 @@ pub mod spectral {
     use std::ops::{AddAssign, Mul};
 
     use numpy::{
-        Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
-        PyReadwriteArray2, PyReadwriteArray3, PyUntypedArrayMethods,
+        Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
+        PyReadonlyArray3, PyReadwriteArray2, PyReadwriteArray3,
     };
     use pyo3::prelude::*;
     use voxtrace_core::spectral::{
         self, Analysis, Conditioning, Energy, FilterBank, Grid, Logarithm,
     };
 
-    use crate::convert::{channels, matrix, run, slice, to_python};
+    use crate::convert::{channels, run, slice, to_python, view, view_mut};
 
     #[pyclass(frozen)]
     struct Features(spectral::Features);
 
     fn filter_bank(weights: Option<PyReadonlyArray2<f32>>) -> PyResult<Option<FilterBank>> {
-        weights.map(|weights| Ok(FilterBank::new(slice(&weights)?, weights.shape()[1]))).transpose()
+        weights.map(|weights| Ok(FilterBank::new(view(&weights)?))).transpose()
     }
 
     #[pymethods]
@@ -82,7 +82,7 @@ pub mod spectral {
         edges: PyReadonlyArray1<f64>,
         bins: PyReadonlyArray1<f64>,
     ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        matrix(py, spectral::triangles(slice(&edges)?, slice(&bins)?), bins.len())
+        Ok(spectral::triangles(slice(&edges)?, slice(&bins)?).into_pyarray(py))
     }
 
     #[pyfunction]
@@ -108,11 +108,11 @@ pub mod spectral {
     where
         T: Element + Copy + Default + AddAssign + Mul<Output = T>,
     {
-        let (py, shape) = (values.py(), (values.shape()[1], values.shape()[2]));
+        let py = values.py();
         let (taps, mut out): (PyReadonlyArray1<T>, PyReadwriteArray3<T>) =
             (taps.extract()?, out.extract()?);
-        let (values, taps, out) = (slice(&values)?, slice(&taps)?, out.as_slice_mut()?);
-        run(py, || spectral::filter_frames(values, shape, taps, out))
+        let (values, taps, out) = (view(&values)?, slice(&taps)?, view_mut(&mut out)?);
+        run(py, || spectral::filter_frames(values, taps, out))
     }
 
     #[pyfunction]
@@ -134,8 +134,7 @@ pub mod spectral {
         scale: bool,
         mut out: PyReadwriteArray2<f32>,
     ) -> PyResult<()> {
-        let (columns, values, out) = (values.shape()[1], slice(&values)?, out.as_slice_mut()?);
-        py.detach(|| spectral::normalize(values, columns, scale, out));
-        Ok(())
+        let (values, out) = (view(&values)?, view_mut(&mut out)?);
+        run(py, || spectral::normalize(values, scale, out))
     }
 }

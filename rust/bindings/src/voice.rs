@@ -4,11 +4,11 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod voice {
-    use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+    use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
     use pyo3::prelude::*;
     use voxtrace_core::voice::{self, Frames, Method, Model, Selection};
 
-    use crate::convert::{matrix, run, slice};
+    use crate::convert::{run, slice, view};
 
     #[derive(FromPyObject)]
     enum Rows<'py> {
@@ -49,15 +49,13 @@ pub mod voice {
         let method = if burg { Method::Burg } else { Method::Autocorrelation };
         let coefficients = match &rows {
             Rows::Single(rows) => {
-                let (samples, length) = (slice(rows)?, rows.shape()[1]);
-                run(py, || voice::lpc(samples, length, order, method))
+                view(rows).and_then(|rows| run(py, || voice::lpc(rows, order, method)))
             }
             Rows::Double(rows) => {
-                let (samples, length) = (slice(rows)?, rows.shape()[1]);
-                run(py, || voice::lpc(samples, length, order, method))
+                view(rows).and_then(|rows| run(py, || voice::lpc(rows, order, method)))
             }
         };
-        matrix(py, coefficients?, order + 1)
+        Ok(coefficients?.into_pyarray(py))
     }
 
     #[pyfunction]
@@ -104,6 +102,6 @@ pub mod voice {
         let samples = slice(&analysis.samples)?;
         let found = run(py, || voice::formants(samples, sample_rate, &frames, model, &selection))?;
         let columns = [found.frequencies, found.bandwidths, found.intensities];
-        columns.into_iter().map(|values| matrix(py, values, count)).collect()
+        Ok(columns.into_iter().map(|values| values.into_pyarray(py)).collect())
     }
 }

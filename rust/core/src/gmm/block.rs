@@ -11,6 +11,8 @@ use crate::vectorize;
 pub const BLOCK: usize = 64;
 /// Vectors of frames that are worked on together.
 const GROUP: usize = 4;
+/// A product of this many scales, each at least 1 / components, cannot underflow in f64.
+const FRAMES_PER_LOGARITHM: usize = 16;
 
 /// Scratch for one block. Lanes past the last frame hold stale, finite values.
 pub struct Block<T> {
@@ -112,10 +114,11 @@ impl<T: Real> Block<T> {
         self.top[frame].into() - self.scale[frame].into().ln()
     }
 
-    /// The sum of `log_likelihood` over the frames, with a sixteenth of the logarithms.
+    /// The sum of `log_likelihood` over the frames, with fewer logarithms.
     pub fn total_log_likelihood(&self) -> f64 {
         let product = |scales: &[T]| scales.iter().map(|&x| x.into()).product::<f64>();
-        let scales: f64 = self.scale[..self.frames].chunks(16).map(|x| product(x).ln()).sum();
+        let scales: f64 =
+            self.scale[..self.frames].chunks(FRAMES_PER_LOGARITHM).map(|x| product(x).ln()).sum();
         self.top[..self.frames].iter().map(|&x| x.into()).sum::<f64>() - scales
     }
 

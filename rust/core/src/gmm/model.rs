@@ -1,9 +1,18 @@
 //! A mixture laid out for scoring, and the results that it gives frame by frame.
 
+use ndarray::ArrayView2;
+
 use super::block::{BLOCK, Block};
 use super::real::Real;
+use crate::layout::row_major;
 use crate::simd::{self, Aligned, Level, MAX_LANES};
 use crate::{Result, parallel, require, vectorize};
+
+/// A parallel task has about this many blocks times components times dimensions.
+const TASK_TERMS: usize = 1 << 17;
+/// Enough blocks to repay clearing and merging a task's sums, and few enough to sum in f32.
+const MIN_TASK_BLOCKS: usize = 16;
+const MAX_TASK_BLOCKS: usize = 64;
 
 /// Component k scores a frame x as `constants[k]` minus the sum of (a (x - origin) + b)^2.
 ///
@@ -26,10 +35,11 @@ pub struct Mixture<T> {
 
 impl<T: Real> Mixture<T> {
     /// Takes means and variances as one row for each weight.
-    pub fn new(weights: &[T], means: &[T], variances: &[T]) -> Result<Self> {
-        require!(means.len() == variances.len(), "means and variances must have the same shape");
-        let dimensions = means.len().checked_div(weights.len()).unwrap_or(0);
-        let mut model = Self::centres(means, dimensions)?;
+    pub fn new(weights: &[T], means: ArrayView2<T>, variances: ArrayView2<T>) -> Result<Self> {
+        require!(means.dim() == variances.dim(), "means and variances must have the same shape");
+        let mut model = Self::centres(means)?;
+        let (dimensions, means, variances) =
+            (means.ncols(), row_major(means)?, row_major(variances)?);
         require!(model.components() == weights.len(), "there must be one weight for each mean");
         model.hard = false;
         for (d, origin) in model.origin.iter_mut().enumerate() {
@@ -50,11 +60,10 @@ impl<T: Real> Mixture<T> {
     }
 
     /// The model of k-means, whose scores are minus the squared distances.
-    pub fn centres(means: &[T], dimensions: usize) -> Result<Self> {
-        let whole = !means.is_empty() && means.len().is_multiple_of(dimensions);
-        require!(whole, "a mixture needs at least one component and one dimension");
-        let (components, width) =
-            (means.len() / dimensions, dimensions.next_multiple_of(MAX_LANES));
+    pub fn centres(means: ArrayView2<T>) -> Result<Self> {
+        require!(!means.is_empty(), "a mixture needs at least one component and one dimension");
+        let ((components, dimensions), means) = (means.dim(), row_major(means)?);
+        let width = dimensions.next_multiple_of(MAX_LANES);
         let mut padded = Aligned::zeros(components * width);
         for (row, mean) in padded.chunks_mut(width).zip(means.chunks(dimensions)) {
             row[..dimensions].copy_from_slice(mean);
@@ -75,12 +84,8 @@ impl<T: Real> Mixture<T> {
         self.constants.len()
     }
 
-    pub fn dimensions(&self) -> usize {
-        self.dimensions
-    }
-
     /// Writes the log-likelihood of each frame.
-    pub fn log_likelihoods(&self, frames: &[T], out: &mut [T]) -> Result<()> {
+    pub fn log_likelihoods(&self, frames: ArrayView2<T>, out: &mut [T]) -> Result<()> {
         self.per_frame(frames, out, 1, |block, out| {
             vectorize!(self.level, simd => block.normalise(simd));
             out.iter_mut().enumerate().for_each(|(f, x)| *x = T::of(block.log_likelihood(f)));
@@ -88,7 +93,7 @@ impl<T: Real> Mixture<T> {
     }
 
     /// Writes the posterior of each component, one row for each frame.
-    pub fn posteriors(&self, frames: &[T], out: &mut [T]) -> Result<()> {
+    pub fn posteriors(&self, frames: ArrayView2<T>, out: &mut [T]) -> Result<()> {
         self.per_frame(frames, out, self.components(), |block, out| {
             vectorize!(self.level, simd => block.normalise(simd));
             vectorize!(self.level, simd => block.write_posteriors(simd, out));
@@ -96,7 +101,7 @@ impl<T: Real> Mixture<T> {
     }
 
     /// Writes the likeliest component of each frame; the first of equals.
-    pub fn labels(&self, frames: &[T], out: &mut [i64]) -> Result<()> {
+    pub fn labels(&self, frames: ArrayView2<T>, out: &mut [i64]) -> Result<()> {
         self.per_frame(frames, out, 1, |block, out| {
             let labels = vectorize!(self.level, simd => block.labels(simd));
             out.iter_mut().zip(labels).for_each(|(x, label)| *x = label.into() as i64);
@@ -104,22 +109,25 @@ impl<T: Real> Mixture<T> {
     }
 
     /// Cuts `frames` into tasks, and says how many frames a whole task has.
-    pub(super) fn tasks<'a>(&self, frames: &'a [T]) -> Result<(std::slice::Chunks<'a, T>, usize)> {
+    pub(super) fn tasks<'a>(
+        &self,
+        frames: ArrayView2<'a, T>,
+    ) -> Result<(std::slice::Chunks<'a, T>, usize)> {
         let dimensions = self.dimensions;
-        require!(frames.len().is_multiple_of(dimensions), "frames must have {dimensions} columns");
-        let size = BLOCK * ((1 << 17) / self.terms.len()).clamp(16, 64);
-        Ok((frames.chunks(size * dimensions), size))
+        require!(frames.ncols() == dimensions, "frames must have {dimensions} columns");
+        let size = BLOCK * (TASK_TERMS / self.terms.len()).clamp(MIN_TASK_BLOCKS, MAX_TASK_BLOCKS);
+        Ok((row_major(frames)?.chunks(size * dimensions), size))
     }
 
     fn per_frame<R: Send>(
         &self,
-        frames: &[T],
+        frames: ArrayView2<T>,
         results: &mut [R],
         columns: usize,
         write: impl Fn(&mut Block<T>, &mut [R]) + Sync,
     ) -> Result<()> {
         let (tasks, size) = self.tasks(frames)?;
-        let wanted = frames.len() / self.dimensions * columns;
+        let wanted = frames.nrows() * columns;
         require!(results.len() == wanted, "the result must have room for {wanted} values");
         let work = |block: &mut Block<T>, (frames, out): (&[T], &mut [R])| {
             let blocks = frames.chunks(BLOCK * self.dimensions);

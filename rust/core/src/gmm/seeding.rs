@@ -1,26 +1,34 @@
 //! Greedy k-means++ (Arthur and Vassilvitskii, 2007).
 
+use ndarray::{ArrayView2, Axis};
+
 use super::block::{BLOCK, score_columns};
 use super::model::Mixture;
 use super::real::Real;
+use crate::layout::row_major;
 use crate::simd::*;
 use crate::{Result, parallel, require, vectorize};
 
+/// A parallel task has about this many blocks times candidates times dimensions.
+const TASK_TERMS: usize = 1 << 18;
+
 /// Chooses frames as centres: frame `first`, then one more for each row of `draws`.
 ///
-/// A row holds `trials` uniform numbers. Each picks a candidate with a probability in proportion to
-/// its squared distance from the centres so far, and the one that lowers their sum most is kept.
+/// A row holds uniform numbers. Each picks a candidate with a probability in proportion to its
+/// squared distance from the centres so far, and the one that lowers their sum most is kept.
 pub fn seed_centres<T: Real>(
-    frames: &[T],
-    dimensions: usize,
+    frames: ArrayView2<T>,
     first: usize,
-    (draws, trials): (&[f64], usize),
+    draws: ArrayView2<f64>,
 ) -> Result<Vec<usize>> {
-    let count = frames.len().checked_div(dimensions).unwrap_or(0);
-    require!(first < count && trials > 0, "k-means needs at least one frame and one trial");
+    let ((count, dimensions), trials) = (frames.dim(), draws.ncols());
+    require!(
+        first < count && dimensions > 0 && trials > 0,
+        "k-means needs at least one frame and one trial"
+    );
     let (blocks, size) = (count.div_ceil(BLOCK), BLOCK * dimensions);
     let mut columns = Aligned::zeros(blocks * size);
-    for (rows, columns) in frames.chunks(size).zip(columns.chunks_mut(size)) {
+    for (rows, columns) in row_major(frames)?.chunks(size).zip(columns.chunks_mut(size)) {
         let shape = (rows.len() / dimensions, dimensions);
         vectorize!(simd => transpose(simd, (rows, dimensions), shape, (columns, BLOCK)));
     }
@@ -31,10 +39,9 @@ pub fn seed_centres<T: Real>(
     let mut outcomes = Aligned::zeros(blocks * trials * BLOCK);
     let mut sums = vec![0.0; blocks * trials];
     let (mut chosen, mut candidates) = (Vec::new(), vec![first; trials]);
-    let (mut draws, step) = (draws.chunks_exact(trials), (1 << 18) / (trials * dimensions) + 1);
+    let (mut draws, step) = (draws.outer_iter(), TASK_TERMS / (trials * dimensions) + 1);
     loop {
-        let means = candidates.iter().flat_map(|&f| &frames[f * dimensions..][..dimensions]);
-        let model = Mixture::centres(&means.copied().collect::<Vec<_>>(), dimensions)?;
+        let model = Mixture::centres(frames.select(Axis(0), &candidates).view())?;
         let inputs = columns.chunks(step * size).zip(nearest.chunks(step * BLOCK));
         let outputs =
             outcomes.chunks_mut(step * trials * BLOCK).zip(sums.chunks_mut(step * trials));

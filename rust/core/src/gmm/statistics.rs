@@ -1,5 +1,7 @@
 //! Sufficient statistics, for EM, k-means and MAP adaptation.
 
+use ndarray::{Array2, ArrayView2};
+
 use super::block::{BLOCK, Block};
 use super::model::Mixture;
 use super::real::Real;
@@ -15,9 +17,9 @@ pub struct Statistics {
     pub log_likelihood: f64,
     pub counts: Vec<f64>,
     /// Of x - mean, by component and dimension.
-    pub first: Vec<f64>,
+    pub first: Array2<f64>,
     /// Of (x - mean)^2, or empty unless asked for.
-    pub second: Vec<f64>,
+    pub second: Array2<f64>,
 }
 
 /// The sums of one task, which has few enough frames for `T`.
@@ -29,14 +31,14 @@ struct Partial<T> {
 }
 
 impl<T: Real> Mixture<T> {
-    pub fn statistics(&self, frames: &[T], second_order: bool) -> Result<Statistics> {
+    pub fn statistics(&self, frames: ArrayView2<T>, second_order: bool) -> Result<Statistics> {
         let (components, dimensions, width) = (self.components(), self.dimensions, self.width);
         let squares = if second_order { components } else { 0 };
         let mut total = Statistics {
             log_likelihood: 0.0,
             counts: vec![0.0; components],
-            first: vec![0.0; components * dimensions],
-            second: vec![0.0; squares * dimensions],
+            first: Array2::zeros((components, dimensions)),
+            second: Array2::zeros((squares, dimensions)),
         };
         let work = |block: &mut Block<T>, frames: &[T]| {
             let mut sums = Partial {
@@ -66,6 +68,7 @@ impl<T: Real> Mixture<T> {
             total.counts.iter_mut().zip(&sums.counts).for_each(|(sum, x)| *sum += x);
             for (whole, part) in [(&mut total.first, sums.first), (&mut total.second, sums.second)]
             {
+                let whole = whole.as_slice_mut().expect("made in row order");
                 vectorize!(self.level, simd => {
                     for (row, part) in whole.chunks_mut(dimensions).zip(part.chunks(width)) {
                         row.iter_mut().zip(part).for_each(|(sum, &x)| *sum += x.into());

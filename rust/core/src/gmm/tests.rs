@@ -1,8 +1,14 @@
+use ndarray::{ArrayView2, array};
+
 use super::*;
 use crate::simd::levels;
 
 fn uniform<T: Real>(rng: &mut fastrand::Rng, count: usize, low: f64, high: f64) -> Vec<T> {
     (0..count).map(|_| T::of(low + (high - low) * rng.f64())).collect()
+}
+
+fn rows<T>(values: &[T], columns: usize) -> ArrayView2<'_, T> {
+    ArrayView2::from_shape((values.len() / columns, columns), values).unwrap()
 }
 
 fn check<T: Real>(components: usize, dimensions: usize, count: usize, tolerance: f64) {
@@ -31,6 +37,7 @@ fn check<T: Real>(components: usize, dimensions: usize, count: usize, tolerance:
         }
     }
     let wide = |values: &[T]| values.iter().map(|&x| x.into()).collect::<Vec<f64>>();
+    let [frames, means, variances] = [&frames, &means, &variances].map(|x| rows(x, dimensions));
     for (name, level) in levels() {
         let close = |found: &[f64], wanted: &[f64]| {
             assert_eq!(found.len(), wanted.len());
@@ -38,19 +45,19 @@ fn check<T: Real>(components: usize, dimensions: usize, count: usize, tolerance:
                 assert!((x - y).abs() < tolerance * y.abs().max(1.0), "{name}: {x} against {y}");
             }
         };
-        let model = Mixture { level, ..Mixture::new(&weights, &means, &variances).unwrap() };
-        let sums = model.statistics(&frames, true).unwrap();
+        let model = Mixture { level, ..Mixture::new(&weights, means, variances).unwrap() };
+        let sums = model.statistics(frames, true).unwrap();
         let (mut found, mut labels) = (vec![T::default(); posteriors.len()], vec![0; count]);
-        model.log_likelihoods(&frames, &mut found[..count]).unwrap();
+        model.log_likelihoods(frames, &mut found[..count]).unwrap();
         close(&wide(&found[..count]), &likelihoods);
-        model.posteriors(&frames, &mut found).unwrap();
+        model.posteriors(frames, &mut found).unwrap();
         close(&wide(&found), &posteriors);
-        model.labels(&frames, &mut labels).unwrap();
+        model.labels(frames, &mut labels).unwrap();
         close(&[sums.log_likelihood], &[likelihoods.iter().sum()]);
         close(&sums.counts, &counts);
-        close(&sums.first, &first);
-        close(&sums.second, &second);
-        assert_eq!(model.statistics(&frames, false).unwrap().first, sums.first);
+        close(sums.first.as_slice().unwrap(), &first);
+        close(sums.second.as_slice().unwrap(), &second);
+        close(model.statistics(frames, false).unwrap().first.as_slice().unwrap(), &first);
         for (row, label) in posteriors.chunks(components).zip(labels) {
             assert!(row.iter().all(|&p| p <= row[label as usize] + tolerance), "{name}");
         }
@@ -68,18 +75,24 @@ fn mixtures_match_f64_at_every_level() {
 #[test]
 fn centres_take_their_nearest_frames_at_every_level() {
     for (_, level) in levels() {
-        let model = Mixture { level, ..Mixture::centres(&[0f32, 10.0, 10.0], 1).unwrap() };
-        let sums = model.statistics(&[1.0, 2.0, 7.0], true).unwrap();
-        assert_eq!((sums.counts, sums.first), (vec![2.0, 1.0, 0.0], vec![3.0, -3.0, 0.0]));
+        let model = Mixture { level, ..Mixture::centres(rows(&[0f32, 10.0, 10.0], 1)).unwrap() };
+        let sums = model.statistics(rows(&[1.0, 2.0, 7.0], 1), true).unwrap();
+        assert_eq!((sums.counts, sums.first), (vec![2.0, 1.0, 0.0], array![[3.0], [-3.0], [0.0]]));
         assert_eq!(sums.log_likelihood, -14.0);
     }
+}
+
+#[test]
+fn frames_of_another_width_are_refused_even_if_their_values_would_fill_whole_rows() {
+    let model = Mixture::centres(rows(&[0f32; 4], 2)).unwrap();
+    assert!(model.statistics(rows(&[0.0; 6], 3), false).is_err());
 }
 
 #[test]
 fn seeding_finds_every_cluster() {
     let rng = &mut fastrand::Rng::with_seed(2);
     let frames: Vec<f32> = (0..700).map(|f| (f / 100 * 1000) as f32 + rng.f32()).collect();
-    let chosen = seed_centres(&frames, 1, 5, (&uniform::<f64>(rng, 18, 0.0, 1.0), 3)).unwrap();
+    let chosen = seed_centres(rows(&frames, 1), 5, rows(&uniform(rng, 18, 0.0, 1.0), 3)).unwrap();
     let mut clusters: Vec<_> = chosen.iter().map(|f| f / 100).collect();
     clusters.sort();
     assert_eq!(clusters, [0, 1, 2, 3, 4, 5, 6]);

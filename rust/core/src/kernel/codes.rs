@@ -1,7 +1,9 @@
 //! Exact dot products of 8-bit vectors.
 
 use fearless_simd::{SimdIntWiden, SimdWiden};
+use ndarray::{ArrayView2, ArrayViewMut2};
 
+use crate::layout::{row_major, row_major_mut};
 use crate::simd::*;
 use crate::{Result, parallel, require, vectorize};
 
@@ -10,14 +12,21 @@ const TILE: usize = 4;
 /// With longer rows, a 32-bit lane could overflow.
 const MAX_WIDTH: usize = 1 << 18;
 /// Bytes of the right side that stay in the second-level cache while the left side passes by.
-const CACHED: usize = 1 << 18;
+const CACHED_BYTES: usize = 1 << 18;
 const TASK_ROWS: usize = 64;
 
-/// Writes the dot product of each row of `a` with each row of `b` to `out`, in row order.
-pub fn code_products(a: &[i8], b: &[i8], width: usize, out: &mut [f32]) -> Result<()> {
+/// Writes the dot product of each row of `a` with each row of `b` to `out`.
+pub fn code_products(a: ArrayView2<i8>, b: ArrayView2<i8>, out: ArrayViewMut2<f32>) -> Result<()> {
+    let (columns, width) = b.dim();
+    require!(
+        a.ncols() == width,
+        "cannot multiply the rows of shapes {:?} and {:?}",
+        a.dim(),
+        b.dim()
+    );
     require!((1..=MAX_WIDTH).contains(&width), "vectors may have 1 to {MAX_WIDTH} values");
-    let columns = b.len() / width;
-    require!(a.len() / width * columns == out.len(), "the result does not fit the vectors");
+    require!(out.dim() == (a.nrows(), columns), "the result does not fit the vectors");
+    let (a, b, out) = (row_major(a)?, row_major(b)?, row_major_mut(out)?);
     parallel::for_each(
         a.chunks(TASK_ROWS * width).zip(out.chunks_mut((TASK_ROWS * columns).max(1))),
         || (),
@@ -27,7 +36,7 @@ pub fn code_products(a: &[i8], b: &[i8], width: usize, out: &mut [f32]) -> Resul
 
 #[inline(always)]
 fn multiply<S: Simd>(simd: S, a: &[i8], b: &[i8], width: usize, out: &mut [f32]) {
-    let (columns, step) = (b.len() / width, (CACHED / width).max(1).next_multiple_of(TILE));
+    let (columns, step) = (b.len() / width, (CACHED_BYTES / width).max(1).next_multiple_of(TILE));
     for (block, b) in b.chunks(step * width).enumerate() {
         for (a, out) in a.chunks(TILE * width).zip(out.chunks_mut(TILE * columns)) {
             for (group, b) in b.chunks(TILE * width).enumerate() {

@@ -1,23 +1,28 @@
 //! Supervectors, and what is left of them without each speaker's mean.
 
+use ndarray::{ArrayView2, ArrayViewMut2};
+
+use crate::layout::{row_major, row_major_mut};
 use crate::{Result, parallel, require, vectorize};
+
+/// A component with no more weight than this, frames and relevance together, keeps its mean.
+const MIN_WEIGHT: f64 = 1e-30;
 
 /// The MAP offsets of the means, `first / (count + relevance)`, times `scale`.
 pub fn supervector(
     counts: &[f64],
-    first: &[f64],
-    scale: &[f32],
+    first: ArrayView2<f64>,
+    scale: ArrayView2<f32>,
     relevance: f64,
 ) -> Result<Vec<f32>> {
-    let dimensions = scale.len().checked_div(counts.len()).unwrap_or(0);
-    let fits =
-        dimensions > 0 && first.len() == scale.len() && first.len() == dimensions * counts.len();
+    let (components, dimensions) = scale.dim();
+    let fits = dimensions > 0 && counts.len() == components && first.dim() == scale.dim();
     require!(fits, "the statistics come from a mixture of another shape");
-    let mut offsets = scale.to_vec();
+    let (first, mut offsets) = (row_major(first)?, row_major(scale)?.to_vec());
     vectorize!(simd => {
         let rows = offsets.chunks_mut(dimensions).zip(first.chunks(dimensions));
         for ((row, first), count) in rows.zip(counts) {
-            let share = if count + relevance > 1e-30 { (count + relevance).recip() } else { 0.0 };
+            let share = if count + relevance > MIN_WEIGHT { (count + relevance).recip() } else { 0.0 };
             row.iter_mut().zip(first).for_each(|(x, sum)| *x *= (sum * share) as f32);
         }
     });
@@ -25,10 +30,18 @@ pub fn supervector(
 }
 
 /// Writes each row less the mean of the rows in its group. Groups are numbered from zero.
-pub fn subtract_group_means(rows: &[f32], groups: &[usize], out: &mut [f32]) -> Result<()> {
-    let width = rows.len().checked_div(groups.len()).unwrap_or(0);
-    let fits = width > 0 && rows.len() == width * groups.len() && out.len() == rows.len();
-    require!(fits && groups.iter().all(|&g| g < groups.len()), "each row needs one group");
+pub fn subtract_group_means(
+    rows: ArrayView2<f32>,
+    groups: &[usize],
+    out: ArrayViewMut2<f32>,
+) -> Result<()> {
+    let (count, width) = rows.dim();
+    require!(width > 0 && out.dim() == rows.dim(), "the result does not fit the rows");
+    require!(
+        groups.len() == count && groups.iter().all(|&g| g < count),
+        "each row needs one group"
+    );
+    let (rows, out) = (row_major(rows)?, row_major_mut(out)?);
     let mut members: Vec<Vec<_>> = groups.iter().map(|_| Vec::new()).collect();
     for (pair, &group) in rows.chunks(width).zip(out.chunks_mut(width)).zip(groups) {
         members[group].push(pair);

@@ -14,6 +14,8 @@ use crate::{Result, parallel};
 
 /// About this many samples make a parallel task.
 const TASK_SAMPLES: usize = 1 << 17;
+/// A channel of more samples has enough tasks of its own to fill the threads.
+const LONG_CHANNEL: usize = 8 * TASK_SAMPLES;
 
 /// Runs `work` on each channel and its equal share of `out`.
 ///
@@ -30,7 +32,7 @@ pub fn each_channel(
         channels.iter().zip(out.chunks_mut(share)).try_for_each(|(channel, out)| work(channel, out))
     };
     let samples = channels.first().map_or(0, |channel| channel.len()).max(share * effort);
-    if samples > 8 * TASK_SAMPLES {
+    if samples > LONG_CHANNEL {
         return run(channels, out);
     }
     let (group, failure) = (TASK_SAMPLES.div_ceil(samples), OnceLock::new());

@@ -23,7 +23,13 @@ const KERNEL_BETA: f64 = 20.7;
 const MIN_OVERSAMPLING: f64 = 1.5;
 /// The transform grows with the step, so a larger one is taken in stages.
 const MAX_STEP: f64 = 16.0;
+/// The most output samples of one block.
 const MAX_BLOCK: usize = 4096;
+/// The least size of the transform, in margins. A larger one spends less on its margins, but leaves
+/// more lanes idle on a short signal.
+const MARGINS_PER_TRANSFORM: [f64; 2] = [9.0, 6.0];
+/// Enough for the Kaiser windows above to converge in f32.
+const SERIES_TERMS: usize = 26;
 
 /// Fills its second argument with a signal from the given index on; zeros outside the signal.
 pub(super) type Source<'a> = &'a (dyn Fn(isize, &mut [f32]) + Sync);
@@ -74,7 +80,9 @@ struct Plan {
 
 /// The shared plan for a size that is a power of two, or three times one.
 fn transform(size: usize) -> &'static Fft {
-    static PLANS: [[OnceLock<Fft>; 2]; 20] = [const { [const { OnceLock::new() }; 2] }; 20];
+    const OCTAVES: usize = 20;
+    static PLANS: [[OnceLock<Fft>; 2]; OCTAVES] =
+        [const { [const { OnceLock::new() }; 2] }; OCTAVES];
     PLANS[size.ilog2() as usize][usize::from(!size.is_power_of_two())]
         .get_or_init(|| Fft::new(size).expect("the size has no prime factor above 3"))
 }
@@ -89,7 +97,7 @@ fn size_from(least: f64) -> usize {
 #[inline(always)]
 fn power_series<S: Simd>(simd: S, values: &mut Vec<f32>, divisor: impl Fn(f32) -> f32) {
     let (count, lanes) = (values.len(), S::f32s::LEN);
-    let factors: [f32; 26] = std::array::from_fn(|k| divisor(k as f32 + 1.0).recip());
+    let factors: [f32; SERIES_TERMS] = std::array::from_fn(|k| divisor(k as f32 + 1.0).recip());
     values.resize(count.next_multiple_of(4 * lanes), 0.0);
     for chunk in values.chunks_exact_mut(4 * lanes) {
         let mut sums = [S::f32s::splat(simd, 1.0); 4];
@@ -136,8 +144,7 @@ impl Plan {
         let band = step.recip().min(1.0);
         let reach = (2.0 * EDGE_BETA / (PI * (1.0 - PASSBAND)) + TAPS as f64 / 2.0) / band;
         let margin = (reach as usize).next_multiple_of(step.ceil() as usize);
-        // A larger transform spends less on margins, but leaves more lanes idle on a short signal.
-        let choices = [9.0, 6.0].map(|margins| {
+        let choices = MARGINS_PER_TRANSFORM.map(|margins| {
             let size = size_from(margins * margin as f64);
             let block = ((size - 2 * margin) as f64 / step) as usize / MAX_LANES * MAX_LANES;
             (size, block.min(MAX_BLOCK))

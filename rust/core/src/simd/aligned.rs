@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+const CACHE_LINE_BYTES: usize = 64;
+
 /// Zeros that start on a cache line. A vector that straddles two lines takes two loads.
 pub struct Aligned<T> {
     values: Vec<T>,
@@ -10,8 +12,9 @@ pub struct Aligned<T> {
 
 impl<T: Copy + Default> Aligned<T> {
     pub fn zeros(len: usize) -> Self {
-        let mut values = vec![T::default(); len + 16];
-        let start = values.as_ptr().align_offset(64).min(16);
+        let spare = CACHE_LINE_BYTES / size_of::<T>();
+        let mut values = vec![T::default(); len + spare];
+        let start = values.as_ptr().align_offset(CACHE_LINE_BYTES).min(spare);
         values.truncate(start + len);
         Self { values, start }
     }

@@ -1,18 +1,21 @@
 //! Filter banks and the logarithm.
 
+use ndarray::{Array2, ArrayView1, ArrayView2, s};
+
 use crate::simd::{Select, Simd, SimdBase, SimdFloat, ln};
 
 /// The weights of triangular filters, as a dense matrix with one filter in each row.
 ///
 /// Filter `i` rises from `edges[i]` to 1 at `edges[i + 1]` and falls to `edges[i + 2]`. `bins` are
 /// the positions of the spectrum's bins on the scale of the edges, be it hertz or mel.
-pub fn triangles(edges: &[f64], bins: &[f64]) -> Vec<f32> {
+pub fn triangles(edges: &[f64], bins: &[f64]) -> Array2<f32> {
     let weight = |edge: &[f64], x: f64| match x {
         _ if x < edge[0] || x >= edge[2] => 0.0,
         _ if x < edge[1] => (x - edge[0]) / (edge[1] - edge[0]),
         _ => (edge[2] - x) / (edge[2] - edge[1]),
     };
-    edges.windows(3).flat_map(|edge| bins.iter().map(move |&x| weight(edge, x) as f32)).collect()
+    let shape = (edges.windows(3).len(), bins.len());
+    Array2::from_shape_fn(shape, |(filter, bin)| weight(&edges[filter..], bins[bin]) as f32)
 }
 
 /// A matrix that skips the zeros at both ends of each row: mel filters, or a DCT.
@@ -23,14 +26,14 @@ pub struct FilterBank {
 }
 
 impl FilterBank {
-    /// From a dense matrix with `inputs` columns and one filter in each row.
-    pub fn new(weights: &[f32], inputs: usize) -> Self {
-        let trim = |row: &[f32]| {
+    /// From a dense matrix with one filter in each row.
+    pub fn new(weights: ArrayView2<f32>) -> Self {
+        let trim = |row: ArrayView1<f32>| {
             let end = row.iter().rposition(|&weight| weight != 0.0).map_or(0, |last| last + 1);
             let first = row.iter().position(|&weight| weight != 0.0).unwrap_or(0);
-            (first, row[first..end].to_vec())
+            (first, row.slice(s![first..end]).to_vec())
         };
-        Self { inputs, filters: weights.chunks_exact(inputs.max(1)).map(trim).collect() }
+        Self { inputs: weights.ncols(), filters: weights.outer_iter().map(trim).collect() }
     }
 
     pub fn inputs(&self) -> usize {

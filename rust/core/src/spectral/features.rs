@@ -6,6 +6,9 @@ use crate::signal::each_channel;
 use crate::simd::{Select, Simd, SimdBase, SimdFloat, exp, ln, scatter, zeros};
 use crate::{Result, parallel, require, vectorize};
 
+/// A projection does this many products in the time that the FFT spends on one sample.
+const PRODUCTS_PER_SAMPLE: usize = 32;
+
 /// Where a frame's energy is measured.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Energy {
@@ -41,7 +44,7 @@ impl Features {
     /// A frame takes about as long as this many samples of FFT.
     fn frame_effort(&self) -> usize {
         let products = self.projection.as_ref().map_or(0, |dct| dct.inputs() * dct.outputs());
-        self.analysis.size() + self.width() + products / 32
+        self.analysis.size() + self.width() + products / PRODUCTS_PER_SAMPLE
     }
 
     /// Like [`Self::compute`], for each channel and its equal share of `out`.
@@ -108,43 +111,44 @@ fn raise<S: Simd>(simd: S, rows: &mut [S::f32s], exponent: f32) {
 
 #[cfg(test)]
 mod tests {
+    use ndarray::{Array1, Array2, aview1};
+
     use super::*;
+    use crate::spectral::spectra::plain_power;
     use crate::spectral::{Conditioning, triangles};
     use crate::{signal::noise, simd::levels};
 
     #[test]
     fn the_chain_matches_f64_at_every_level() {
-        let (samples, mixing) = (noise(900), noise(3 * 5));
-        let bins: Vec<_> = (0..=32).map(f64::from).collect();
+        let (length, hop, size, frames, cepstra) = (50, 20, 64, 37, 3);
+        let samples = noise(frames * hop + length);
+        let bins: Vec<_> = (0..=size / 2).map(|bin| bin as f64).collect();
         let weights = triangles(&[1.0, 2.5, 6.0, 11.0, 20.0, 32.0], &bins);
-        let chain = |bank, logarithm, projection| Features {
-            analysis: Analysis::new(vec![1.0; 50], 20, 0, 64, Conditioning::default()).unwrap(),
+        let bands = weights.nrows() + 1;
+        let mixing = Array2::from_shape_vec((cepstra, bands), noise(cepstra * bands)).unwrap();
+        let features = Features {
+            analysis: Analysis::new(vec![1.0; length], hop, 0, size, Conditioning::default())
+                .unwrap(),
             exponent: 2.0,
-            bank,
+            bank: Some(FilterBank::new(weights.view())),
             energy: Some(Energy::Raw),
-            logarithm,
-            projection,
+            logarithm: Some(Logarithm { floor: 0.0, silence: 0.0 }),
+            projection: Some(FilterBank::new(mixing.view())),
         };
-        let logarithm = Some(Logarithm { floor: 0.0, silence: 0.0 });
-        let full = chain(
-            Some(FilterBank::new(&weights, 33)),
-            logarithm,
-            Some(FilterBank::new(&mixing, 5)),
-        );
-        let mut spectra = vec![0.0; 37 * 34];
-        chain(None, None, None).compute(&samples, &mut spectra).unwrap();
-        let dot = |a: &[f32], b: &[f32]| -> f64 {
-            a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+        let plain_cepstra = |frame: &[f32]| {
+            let filtered = weights.mapv(f64::from).dot(&aview1(&plain_power(frame, size)));
+            let energy = frame.iter().map(|&x| f64::from(x).powi(2)).sum();
+            let logs: Array1<f64> = filtered.into_iter().chain([energy]).map(f64::ln).collect();
+            mixing.mapv(f64::from).dot(&logs)
         };
         for (name, level) in levels() {
-            let mut out = vec![0.0; 37 * 3];
-            vectorize!(level, simd => full.run(simd, &samples, 0, &mut out));
-            for (i, (found, power)) in out.chunks(3).zip(spectra.chunks(34)).enumerate() {
-                let frame = &samples[20 * i..][..50];
-                let bands = weights.chunks(33).map(|w| dot(w, power)).chain([dot(frame, frame)]);
-                let logs: Vec<_> = bands.map(|band| band.ln() as f32).collect();
-                for (&found, row) in found.iter().zip(mixing.chunks(5)) {
-                    assert!((f64::from(found) - dot(row, &logs)).abs() < 1e-5, "{name}: frame {i}");
+            let mut out = vec![f32::NAN; frames * cepstra];
+            vectorize!(level, simd => features.run(simd, &samples, 0, &mut out));
+            for (i, found) in out.chunks(cepstra).enumerate() {
+                for (&found, expected) in
+                    found.iter().zip(plain_cepstra(&samples[hop * i..][..length]))
+                {
+                    assert!((f64::from(found) - expected).abs() < 1e-5, "{name}: frame {i}");
                 }
             }
         }

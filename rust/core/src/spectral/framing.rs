@@ -3,6 +3,11 @@
 use crate::signal::read_padded;
 use crate::simd::{MAX_LANES, Simd, SimdBase, gather};
 
+/// About this many samples of frames make a parallel task.
+const TASK_SAMPLES: usize = 1 << 18;
+/// However short a frame is, it costs as much as this many samples.
+const MIN_FRAME_COST: usize = 64;
+
 /// Frame `i` is the `length` samples from `first + i * hop` on. Outside the signal they are zero.
 #[derive(Debug, Clone, Copy)]
 pub struct Grid {
@@ -14,7 +19,7 @@ pub struct Grid {
 impl Grid {
     /// The frames in one parallel task, if each costs as much as `size` samples.
     pub fn task_frames(size: usize) -> usize {
-        ((1 << 18) / size.max(64)).max(1).next_multiple_of(MAX_LANES)
+        (TASK_SAMPLES / size.max(MIN_FRAME_COST)).max(1).next_multiple_of(MAX_LANES)
     }
 }
 

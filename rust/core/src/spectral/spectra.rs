@@ -145,10 +145,19 @@ fn power_in_place(fft: &dyn RealToComplex<f32>, frames: &mut [f32]) {
     }
 }
 
+/// The power spectrum of a frame padded to `size`, from the definition and in f64.
+#[cfg(test)]
+pub(super) fn plain_power(frame: &[f32], size: usize) -> Vec<f64> {
+    use realfft::num_complex::Complex64;
+
+    let turn = |steps: usize| Complex64::cis(std::f64::consts::TAU * steps as f64 / size as f64);
+    let bin =
+        |k| frame.iter().enumerate().map(|(i, &x)| turn(i * k) * f64::from(x)).sum::<Complex64>();
+    (0..=size / 2).map(|k| bin(k).norm_sqr()).collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use std::f64::consts::TAU;
-
     use super::*;
     use crate::{signal::noise, simd::levels, vectorize};
 
@@ -165,14 +174,9 @@ mod tests {
         for size in [1, 2, 6, 30, 77, 400, 512, 1200, 2048] {
             let window = noise(size - size / 5);
             let analysis = Analysis::new(window.clone(), 90, -7, size, <_>::default()).unwrap();
-            let plain = |k: usize| {
-                let terms = window.iter().zip(&samples[3 * 90 - 7..]).enumerate();
-                let turn =
-                    |i| realfft::num_complex::Complex64::cis(TAU * (i * k) as f64 / size as f64);
-                let sum = terms.map(|(i, (w, x))| turn(i) * f64::from(w * x)).reduce(|a, b| a + b);
-                sum.unwrap().norm_sqr()
-            };
-            let expected: Vec<_> = (0..=size / 2).map(plain).collect();
+            let frame: Vec<_> =
+                window.iter().zip(&samples[3 * 90 - 7..]).map(|(w, x)| w * x).collect();
+            let expected = plain_power(&frame, size);
             for (name, level) in levels() {
                 let found = vectorize!(level, simd => second_lane(simd, &analysis, &samples));
                 for (k, (&found, expected)) in found.iter().zip(&expected).enumerate() {

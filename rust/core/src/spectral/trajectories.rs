@@ -2,7 +2,10 @@
 
 use std::ops::{AddAssign, Mul};
 
-use crate::{Result, parallel, vectorize};
+use ndarray::{ArrayView2, ArrayView3, ArrayViewMut2, ArrayViewMut3};
+
+use crate::layout::{row_major, row_major_mut};
+use crate::{Result, parallel, require, vectorize};
 
 const TASK_PRODUCTS: usize = 1 << 20;
 /// Values filtered at a time, so that the sums stay in the first-level cache.
@@ -10,16 +13,14 @@ const BLOCK: usize = 1024;
 
 /// Correlates each column with `taps`, centred, repeating the first and last frame as needed.
 ///
-/// `values` holds any number of matrices of `frames` by `columns`.
-pub fn filter_frames<T>(
-    values: &[T],
-    (frames, columns): (usize, usize),
-    taps: &[T],
-    out: &mut [T],
-) -> Result<()>
+/// `values` has the shape (matrices, frames, columns).
+pub fn filter_frames<T>(values: ArrayView3<T>, taps: &[T], out: ArrayViewMut3<T>) -> Result<()>
 where
     T: Copy + Default + AddAssign + Mul<Output = T> + Send + Sync,
 {
+    require!(out.dim() == values.dim(), "the result does not fit the frames");
+    let ((_, frames, columns), values, out) =
+        (values.dim(), row_major(values)?, row_major_mut(out)?);
     let (size, half) = (frames * columns, taps.len() / 2);
     let task = (TASK_PRODUCTS / taps.len().max(1)).max(1);
     let work = |(): &mut (), (index, mut out): (usize, &mut [T])| {
@@ -45,8 +46,10 @@ where
 }
 
 /// Gives each column mean 0 and, with `scale`, variance 1. A constant column becomes zeros.
-pub fn normalize(values: &[f32], columns: usize, scale: bool, out: &mut [f32]) {
-    let Some(origin) = values.get(..columns).filter(|row| !row.is_empty()) else { return };
+pub fn normalize(values: ArrayView2<f32>, scale: bool, out: ArrayViewMut2<f32>) -> Result<()> {
+    require!(out.dim() == values.dim(), "the result does not fit the frames");
+    let (columns, values, out) = (values.ncols(), row_major(values)?, row_major_mut(out)?);
+    let Some(origin) = values.get(..columns).filter(|row| !row.is_empty()) else { return Ok(()) };
     let frames = (values.len() / columns) as f64;
     let (mut sums, mut squares) = (vec![0.0; columns], vec![0.0; columns]);
     vectorize!(simd => {
@@ -72,4 +75,5 @@ pub fn normalize(values: &[f32], columns: usize, scale: bool, out: &mut [f32]) {
             }
         }
     });
+    Ok(())
 }

@@ -18,6 +18,8 @@ use crate::vectorize;
 const FADE_DIVISOR: usize = 32;
 /// Such a plan holds 50 MB.
 const LARGEST_KEPT_PLAN: usize = 1 << 22;
+/// Samples whose sum is kept in f32 before it joins the total in f64.
+const SUMMED_IN_F32: usize = 4096;
 
 type Transforms = (Arc<dyn RealToComplex<f32>>, Arc<dyn ComplexToReal<f32>>);
 
@@ -45,8 +47,8 @@ pub fn transforms(from: usize, to: usize) -> Transforms {
 fn extent<S: Simd>(simd: S, samples: &[f32]) -> (f32, f32, f32) {
     let first = samples.first().copied().unwrap_or(0.0);
     let (mut low, mut high, mut total) = (first, first, 0.0);
-    for chunk in samples.chunks(4096) {
-        let (whole, rest) = chunk.as_chunks::<16>();
+    for chunk in samples.chunks(SUMMED_IN_F32) {
+        let (whole, rest) = chunk.as_chunks::<MAX_LANES>();
         let mut sum = f32x16::splat(simd, 0.0);
         let (mut least, mut most) = (sum + low, sum + high);
         for values in whole {

@@ -2,6 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use ndarray::Array2;
+
 use super::band::{Band, Scratch};
 use super::poles::{Fit, Frames, MAX_ORDER, fit};
 use super::spacing::{self, CONTEXT_SECONDS};
@@ -30,9 +32,9 @@ pub struct Selection {
 
 /// Rows of [`Selection::count`] values, lowest formant first, and NaN where there are too few.
 pub struct Formants {
-    pub frequencies: Vec<f32>,
-    pub bandwidths: Vec<f32>,
-    pub intensities: Vec<f32>,
+    pub frequencies: Array2<f32>,
+    pub bandwidths: Array2<f32>,
+    pub intensities: Array2<f32>,
 }
 
 /// A pre-emphasised stretch of the recording, on which frames can be modelled.
@@ -137,6 +139,8 @@ pub fn formants(
             }
         }
     })?;
-    let [frequencies, bandwidths, intensities] = values;
+    let shape = (starts.len(), selection.count);
+    let [frequencies, bandwidths, intensities] =
+        values.map(|values| Array2::from_shape_vec(shape, values).expect("a row for each frame"));
     Ok(Formants { frequencies, bandwidths, intensities })
 }

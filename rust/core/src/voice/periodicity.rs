@@ -12,17 +12,20 @@ use crate::simd::*;
 /// The rate of the analysed band. Lags are counted at twice this rate.
 pub const RATE: usize = 4_000;
 pub const LAG_RATE: f32 = 2.0 * RATE as f32;
-pub const HOP: usize = RATE / 100;
+pub const FRAMES_PER_SECOND: usize = 100;
+pub const HOP: usize = RATE / FRAMES_PER_SECOND;
 pub const CANDIDATES: usize = 7;
 /// Samples of the band that [`analyse`] needs before its first frame's centre, and after its last.
 pub const BEFORE: usize = 2 * HOP + ROWS / 2;
 pub const AFTER: usize = 2 * MAX_LANES * HOP + ROWS;
 
+/// The 40 ms of the band from which a block's whitening filter is found.
 const ROWS: usize = 160;
 /// Lags up to 25 ms, and one beyond, in whole groups.
 const ALL_LAGS: usize = 208;
 /// Rows at the lag rate: a block, and half of the longest lag on each side.
 const FINE_ROWS: usize = 288;
+/// Where the block begins among those rows.
 const BLOCK_START: usize = 100;
 
 const WHITENING_ORDER: usize = 6;
@@ -30,12 +33,15 @@ const WHITENING_ORDER: usize = 6;
 const WHITENING_FLOOR: f32 = 0.01;
 /// Widens the whitening filter's notches, which would otherwise remove single harmonics.
 const WHITENING_RADIUS: f32 = 0.9;
+/// Half of the symmetric filter that gives the value midway between two samples, nearest tap first.
+const MIDPOINT_TAPS: [f32; 3] = [0.61, -0.14, 0.03];
 /// Every multiple of a period correlates too. These two costs favour the shortest.
 const SUBMULTIPLE_COST: f32 = 0.08;
 const OCTAVE_COST: f32 = 0.005;
 /// Energy 110 dB under the recording's peak is rounding noise, and counts as aperiodic.
 const ENERGY_FLOOR: f32 = 3e-9;
 
+/// Fixed-point steps in a unit of score and in an octave, which fit each into 16 bits.
 const SCORE_STEPS: f32 = 8192.0;
 const OCTAVE_STEPS: f32 = 8192.0;
 const NO_CANDIDATE: i32 = i32::MIN;
@@ -106,9 +112,10 @@ fn whiten<S: Simd>(
         }
         recent = [recent[1], recent[2], recent[3], recent[4], recent[5], sum];
         if n >= 5 {
-            let outer = (recent[1] + recent[4]).mul_add(-0.14, (recent[0] + recent[5]) * 0.03);
+            let [near, middle, far] = MIDPOINT_TAPS;
+            let outer = (recent[1] + recent[4]).mul_add(middle, (recent[0] + recent[5]) * far);
             fine[2 * (n - 5)] = recent[2];
-            fine[2 * (n - 5) + 1] = (recent[2] + recent[3]).mul_add(0.61, outer);
+            fine[2 * (n - 5) + 1] = (recent[2] + recent[3]).mul_add(near, outer);
         }
     }
     r[0]

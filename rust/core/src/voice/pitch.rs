@@ -1,14 +1,23 @@
 //! F0: the best path through each frame's candidate periods and an unvoiced state.
 
 use super::band::{Band, Scratch};
-use super::periodicity::{AFTER, BEFORE, CANDIDATES, Frame, HOP, LAG_RATE, RATE, analyse};
+use super::periodicity::{
+    AFTER, BEFORE, CANDIDATES, FRAMES_PER_SECOND, Frame, HOP, LAG_RATE, RATE, analyse,
+};
 use crate::simd::*;
 use crate::{Result, parallel, require, vectorize};
+
+const MIN_SAMPLE_RATE: usize = 2_000;
+/// The range of F0 that the correlation's lags cover.
+const MIN_HERTZ: f32 = 40.0;
+const MAX_HERTZ: f32 = 800.0;
 
 const FRAMES_PER_TASK: usize = 704;
 /// The pole of a 40 Hz high-pass filter, against rumble, and the samples that it needs to settle.
 const RUMBLE_POLE: f32 = 0.94;
 const SETTLING: usize = 160;
+/// Added to the filter's input, so that silence does not decay into slow subnormal numbers.
+const TINY_OFFSET: f32 = 1e-13;
 
 /// The score of the unvoiced state. White noise stays under it.
 const UNVOICED_SCORE: f32 = 0.31;
@@ -32,14 +41,18 @@ pub fn pitch(samples: &[f32], sample_rate: usize, floor: f32, ceiling: f32) -> R
 }
 
 fn pitch_at(level: Level, samples: &[f32], rate: usize, floor: f32, ceiling: f32) -> Result<Pitch> {
-    require!(rate >= 2_000, "F0 needs a sample rate of at least 2000 Hz, not {rate}");
     require!(
-        40.0 <= floor && floor < ceiling && ceiling <= 800.0,
-        "floor must be under ceiling, and both from 40 to 800 Hz, not {floor} and {ceiling}"
+        rate >= MIN_SAMPLE_RATE,
+        "F0 needs a sample rate of at least {MIN_SAMPLE_RATE} Hz, not {rate}"
+    );
+    require!(
+        MIN_HERTZ <= floor && floor < ceiling && ceiling <= MAX_HERTZ,
+        "floor must be under ceiling, and both from {MIN_HERTZ} to {MAX_HERTZ} Hz, \
+         not {floor} and {ceiling}"
     );
     let lags = [(LAG_RATE / ceiling) as usize, (LAG_RATE / floor).ceil() as usize];
     let band = Band::new(samples, rate, RATE, 0.0, true);
-    let mut frames = vec![Frame::default(); samples.len() * 100 / rate + 1];
+    let mut frames = vec![Frame::default(); samples.len() * FRAMES_PER_SECOND / rate + 1];
     let tasks = frames.chunks_mut(FRAMES_PER_TASK).enumerate();
     parallel::for_each(tasks, Scratch::default, |scratch, (task, out)| {
         let start = (task * FRAMES_PER_TASK * HOP) as i64 - (SETTLING + BEFORE) as i64;
@@ -56,8 +69,7 @@ fn remove_rumble(signal: &mut [f32]) {
     let (mut input, mut output) = (signal[0], 0.0);
     // Two samples a step halve the chain of dependent operations.
     for [first, second] in signal.as_chunks_mut().0 {
-        // The tiny constant keeps silence from decaying into slow subnormal numbers.
-        let steps = [*first - input + 1e-13, *second - *first];
+        let steps = [*first - input + TINY_OFFSET, *second - *first];
         input = *second;
         *first = RUMBLE_POLE * output + steps[0];
         output = RUMBLE_POLE * RUMBLE_POLE * output + (RUMBLE_POLE * steps[0] + steps[1]);

@@ -166,10 +166,13 @@ pub fn fit<S: Simd>(
             describe(simd, a, roots, log_error, frames.rate as f32, described);
             for lane in (0..starts.len()).filter(|&lane| power[lane] >= SILENT_POWER as f32) {
                 let mut count = 0;
-                for [f, b, i] in described.iter() {
-                    resonances[count] =
-                        Resonance { frequency: f[lane], bandwidth: b[lane], intensity: i[lane] };
-                    count += usize::from(f[lane].is_finite());
+                for [hertz, width, decibels] in described.iter() {
+                    resonances[count] = Resonance {
+                        frequency: hertz[lane],
+                        bandwidth: width[lane],
+                        intensity: decibels[lane],
+                    };
+                    count += usize::from(hertz[lane].is_finite());
                 }
                 report(Fit {
                     index: tile * S::f32s::LEN + lane,

@@ -1,7 +1,17 @@
 //! Linear prediction: Levinson's recursion, and Burg's lattice for signals without a window.
 
+use ndarray::{Array2, ArrayView2};
+
+use crate::layout::{row_major, row_major_mut};
 use crate::simd::*;
 use crate::{Result, parallel, require, vectorize};
+
+/// About this many products of a sample and a coefficient make a parallel task.
+const TASK_PRODUCTS: usize = 1_000_000;
+/// Lags whose sums are kept in registers together.
+const LAGS: usize = 8;
+/// In a longer signal, one pass of Burg's method takes long enough to look for Ctrl-C after it.
+const LONG_SIGNAL: usize = 1 << 16;
 
 /// How the coefficients are estimated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,16 +57,16 @@ const PADDING: usize = 40;
 fn autocorrelation<S: Simd>(simd: S, x: &mut Vec<f64>, out: &mut [f64]) -> Result<()> {
     let (length, zero) = (x.len(), S::f64s::splat(simd, 0.0));
     x.resize(length + out.len() + PADDING, 0.0);
-    let (mut r, mut a) = (vec![zero; out.len().next_multiple_of(8)], vec![zero; out.len()]);
-    for first in (0..out.len()).step_by(8) {
-        let mut sums = [zero; 8];
+    let (mut r, mut a) = (vec![zero; out.len().next_multiple_of(LAGS)], vec![zero; out.len()]);
+    for first in (0..out.len()).step_by(LAGS) {
+        let mut sums = [zero; LAGS];
         for n in (0..length).step_by(S::f64s::LEN) {
-            let (here, later) = (read(simd, x, n), &x[n + first..n + first + 16]);
-            for lag in 0..8 {
+            let (here, later) = (read(simd, x, n), &x[n + first..n + first + LAGS + MAX_LANES / 2]);
+            for lag in 0..LAGS {
                 sums[lag] = here.mul_add(read(simd, later, lag), sums[lag]);
             }
         }
-        for lag in 0..8 {
+        for lag in 0..LAGS {
             r[first + lag] = zero + sums[lag].reduce_sum();
         }
         parallel::poll_interrupt()?;
@@ -99,7 +109,7 @@ fn burg<S: Simd>(simd: S, x: &mut Vec<f64>, forward: &mut Vec<f64>, out: &mut [f
         }
         k = zero - 2.0 * cross / energy.max(f64::MIN_POSITIVE);
         step_up(&mut a, order, k);
-        if length > 1 << 16 {
+        if length > LONG_SIGNAL {
             parallel::poll_interrupt()?;
         }
     }
@@ -107,27 +117,27 @@ fn burg<S: Simd>(simd: S, x: &mut Vec<f64>, forward: &mut Vec<f64>, out: &mut [f
     Ok(())
 }
 
-/// The `order + 1` coefficients, starting with 1, of each row of `length` samples.
+/// The `order + 1` coefficients, starting with 1, of each row.
 pub fn lpc<T: Copy + Into<f64> + Sync>(
-    samples: &[T],
-    length: usize,
+    signals: ArrayView2<T>,
     order: usize,
     method: Method,
-) -> Result<Vec<f64>> {
-    lpc_at(level(), samples, length, order, method)
+) -> Result<Array2<f64>> {
+    lpc_at(level(), signals, order, method)
 }
 
 fn lpc_at<T: Copy + Into<f64> + Sync>(
     level: Level,
-    samples: &[T],
-    length: usize,
+    signals: ArrayView2<T>,
     order: usize,
     method: Method,
-) -> Result<Vec<f64>> {
+) -> Result<Array2<f64>> {
+    let ((count, length), samples) = (signals.dim(), row_major(signals)?);
     require!(order < length, "order {order} needs more than {order} samples, not {length}");
-    let mut coefficients = vec![0.0; samples.len() / length * (order + 1)];
-    let rows = (1_000_000 / (length * (order + 1))).max(1);
-    let tasks = samples.chunks(rows * length).zip(coefficients.chunks_mut(rows * (order + 1)));
+    let mut coefficients = Array2::zeros((count, order + 1));
+    let outs = row_major_mut(coefficients.view_mut())?;
+    let rows = (TASK_PRODUCTS / (length * (order + 1))).max(1);
+    let tasks = samples.chunks(rows * length).zip(outs.chunks_mut(rows * (order + 1)));
     let results = parallel::map(tasks, <[Vec<f64>; 2]>::default, |[x, spare], (rows, outs)| {
         for (row, out) in rows.chunks(length).zip(outs.chunks_mut(order + 1)) {
             x.clear();
@@ -148,6 +158,11 @@ fn lpc_at<T: Copy + Into<f64> + Sync>(
 mod tests {
     use super::*;
 
+    fn coefficients(level: Level, signal: &[f64], order: usize, method: Method) -> Vec<f64> {
+        let signals = ArrayView2::from_shape((1, signal.len()), signal).unwrap();
+        lpc_at(level, signals, order, method).unwrap().row(0).to_vec()
+    }
+
     fn noise() -> Vec<f64> {
         let mut random = fastrand::Rng::with_seed(1);
         let mut state = 0.0;
@@ -163,7 +178,7 @@ mod tests {
         let x = noise();
         let r = |lag: usize| x.iter().zip(&x[lag..]).map(|(a, b)| a * b).sum::<f64>();
         for (name, level) in levels() {
-            let a = lpc_at(level, &x, x.len(), 11, Method::Autocorrelation).unwrap();
+            let a = coefficients(level, &x, 11, Method::Autocorrelation);
             for row in 1..=11usize {
                 let residual: f64 = (0..=11).map(|i| a[i] * r(row.abs_diff(i))).sum();
                 assert!(residual.abs() < 1e-11, "{name}: row {row}");
@@ -176,14 +191,14 @@ mod tests {
         let x = noise();
         for (name, level) in levels() {
             for order in 1..12 {
-                let a = lpc_at(level, &x, x.len(), order - 1, Method::Burg).unwrap();
+                let a = coefficients(level, &x, order - 1, Method::Burg);
                 let (mut cross, mut energy) = (0.0, 0.0);
                 for span in x.windows(order + 1) {
                     let f: f64 = (0..order).map(|i| a[i] * span[order - i]).sum();
                     let b: f64 = (0..order).map(|i| a[i] * span[i]).sum();
                     (cross, energy) = (cross + f * b, energy + f * f + b * b);
                 }
-                let k = lpc_at(level, &x, x.len(), order, Method::Burg).unwrap()[order];
+                let k = coefficients(level, &x, order, Method::Burg)[order];
                 assert!((k + 2.0 * cross / energy).abs() < 1e-12, "{name}: order {order}");
             }
         }

@@ -6,6 +6,11 @@ use crate::simd::*;
 const MAX_ITERATIONS: usize = 60;
 /// The squared step at which a root is done. Convergence is cubic, so its error is far smaller.
 const SETTLED: f32 = 1e-7;
+/// The radius of the starting points, and how far they are turned, as a share of their spacing.
+const GUESS_RADIUS: f32 = 0.9;
+const GUESS_TURN: f32 = 0.4;
+/// The roots of a prediction polynomial lie in the unit circle; far out, powers overflow.
+const MAX_COORDINATE: f32 = 1.2;
 
 /// A complex number in each lane, as its real and imaginary parts.
 pub type Complex<V> = [V; 2];
@@ -41,8 +46,8 @@ pub fn evaluate<S: Simd>(simd: S, a: &[S::f32s], z: Complex<S::f32s>) -> [Comple
 /// Starting points near the unit circle, turned so that no two are conjugate: a conjugate pair
 /// could never part into two real roots.
 pub fn guesses(degree: usize) -> Vec<Complex<f32>> {
-    let angle = |k| std::f32::consts::TAU * (k as f32 + 0.4) / degree as f32;
-    (0..degree).map(|k| [0.9 * angle(k).cos(), 0.9 * angle(k).sin()]).collect()
+    let angle = |k| std::f32::consts::TAU * (k as f32 + GUESS_TURN) / degree as f32;
+    (0..degree).map(|k| [GUESS_RADIUS * angle(k).cos(), GUESS_RADIUS * angle(k).sin()]).collect()
 }
 
 /// Moves `roots` onto those of `a`. A lane that fails the residual check is set to zero.
@@ -77,8 +82,10 @@ pub fn refine<S: Simd>(simd: S, a: &[S::f32s], roots: &mut [Complex<S::f32s>]) {
             let scale = (norm::<S>(divisor) + 1e-30).recip();
             let inverse = [divisor[0] * scale, -divisor[1] * scale];
             let step = multiply_add::<S>(value, inverse, [zero; 2]);
-            // The roots of a prediction polynomial lie in the unit circle; far out, powers overflow.
-            roots[i] = [(z[0] - step[0]).clamp(-1.2, 1.2), (z[1] - step[1]).clamp(-1.2, 1.2)];
+            roots[i] = [
+                (z[0] - step[0]).clamp(-MAX_COORDINATE, MAX_COORDINATE),
+                (z[1] - step[1]).clamp(-MAX_COORDINATE, MAX_COORDINATE),
+            ];
             let still =
                 norm::<S>(step).simd_lt(SETTLED) | norm::<S>(value).simd_lt(rounding * rounding);
             done |= u64::from(still.all_true()) << i;

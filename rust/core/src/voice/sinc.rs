@@ -19,7 +19,9 @@ pub const MAX_SAMPLES: usize = (1 << 25) - 2 * PADDING;
 const PADDING: usize = 1_000;
 /// Samples on each side of an interpolated one, and both sides rounded up to whole vectors.
 const DEPTH: usize = 50;
-const TAPS: usize = 112;
+const TAPS: usize = (2 * DEPTH).next_multiple_of(MAX_LANES);
+/// A position this near to a sample counts as on it, so that the weights repeat from there.
+const WHOLE_TOLERANCE: f64 = 1e-11;
 const SAMPLES_PER_TASK: usize = 8_192;
 const VALUES_PER_TASK: usize = 1 << 17;
 
@@ -142,7 +144,7 @@ fn interpolate<S: Simd>(
         for (n, value) in out[phase..].iter_mut().step_by(period).enumerate() {
             let taps = &signal[start + n * stride..][..TAPS];
             let mut sum = f32x16::splat(simd, 0.0);
-            for (x, w) in taps.chunks_exact(16).zip(weights.chunks_exact(16)) {
+            for (x, w) in taps.chunks_exact(MAX_LANES).zip(weights.chunks_exact(MAX_LANES)) {
                 sum = f32x16::from_slice(simd, x).mul_add(f32x16::from_slice(simd, w), sum);
             }
             *value = sum.reduce_sum();
@@ -164,7 +166,7 @@ fn resample_at(level: Level, samples: &[f32], step: f64, length: usize) -> Resul
     } else {
         [&[0.0; PADDING], samples, &[0.0; PADDING]].concat()
     };
-    let is_whole = |x: f64| (x - x.round()).abs() < 1e-11;
+    let is_whole = |x: f64| (x - x.round()).abs() < WHOLE_TOLERANCE;
     let period = (1..SAMPLES_PER_TASK).find(|&n| is_whole(n as f64 * step));
     let mut out = vec![0.0; length];
     let tasks = out.chunks_mut(SAMPLES_PER_TASK).enumerate();

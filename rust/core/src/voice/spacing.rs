@@ -14,7 +14,7 @@ pub const CONTEXT_SECONDS: f32 = 1.0;
 /// Windows of neighbouring frames overlap, so costs are taken no more often than this.
 const VOTE_SECONDS: f32 = 0.025;
 /// From a man lowered by eight semitones to a woman raised by as many.
-const SPACINGS: [f32; 2] = [600.0, 1850.0];
+const SPACINGS_HERTZ: [f32; 2] = [600.0, 1850.0];
 /// An average adult. Other voices are expected at the square root of their ratio of F0: between
 /// the exponent that separates the sexes (0.3) and that of an electronic shift (1).
 const TYPICAL_SPACING: f32 = 1130.0;
@@ -26,10 +26,16 @@ const BANDWIDTH_WEIGHT: f32 = 0.9;
 const CROWDING_WEIGHT: f32 = 3.0;
 /// F3 is seldom under three times F1. Less suggests that a harmonic was taken for a formant.
 const MIN_F3_OVER_F1: f32 = 3.0;
+/// Added to each bandwidth, as a share of the spacing, so that a pole that sits on one harmonic
+/// does not earn an unbounded reward.
+const BANDWIDTH_FLOOR: f32 = 0.1;
+/// The lowest formants, on which an order is judged. Each needs two poles.
+const JUDGED_FORMANTS: usize = 3;
 
-/// The orders worth trying at this rate. Three formants need six poles.
+/// The orders worth trying at this rate.
 pub fn orders(rate: usize) -> RangeInclusive<usize> {
-    let [highest, lowest] = SPACINGS.map(|hertz| ((rate as f32 / hertz).round() as usize).max(6));
+    let [highest, lowest] = SPACINGS_HERTZ
+        .map(|hertz| ((rate as f32 / hertz).round() as usize).max(2 * JUDGED_FORMANTS));
     lowest..=highest
 }
 
@@ -39,12 +45,12 @@ fn cost(fit: &Fit, rate: f32, f0: f32) -> f32 {
         fit.resonances.get(k).map_or((rate / 2.0, spacing), |r| (r.frequency, r.bandwidth))
     };
     let surprise = (spacing / TYPICAL_SPACING / (f0 / TYPICAL_F0).sqrt()).ln();
-    // The constant keeps a pole that sits on one harmonic from earning an unbounded reward.
-    let widths: f32 = (0..3).map(|k| formant(k).1 / spacing + 0.1).product();
+    let widths: f32 =
+        (0..JUDGED_FORMANTS).map(|k| formant(k).1 / spacing + BANDWIDTH_FLOOR).product();
     let crowding = (MIN_F3_OVER_F1 * formant(0).0 / formant(2).0).max(1.0).ln();
     fit.log_residual
         + PRIOR_WEIGHT * surprise * surprise
-        + BANDWIDTH_WEIGHT * widths.ln() / 3.0
+        + BANDWIDTH_WEIGHT * widths.ln() / JUDGED_FORMANTS as f32
         + CROWDING_WEIGHT * crowding
 }
 
@@ -65,7 +71,7 @@ pub fn choose(
         return vec![((rate / TYPICAL_SPACING).round() as usize).max(lowest); own.len()];
     }
     let mut costs = vec![0.0; voters.len() * count];
-    excerpt.fit(&voters, orders, 3, &mut |fit| {
+    excerpt.fit(&voters, orders, JUDGED_FORMANTS, &mut |fit| {
         costs[fit.index * count + fit.order - lowest] =
             fit.power.sqrt() * cost(&fit, rate, f0[voters[fit.index]]);
     });
