@@ -35,7 +35,8 @@ def _licence(crate: dict, crates: list[dict]) -> str:
     siblings = [
         other
         for other in crates
-        if crate["repository"] and all(other[key] == crate[key] for key in ("repository", "license"))
+        if crate["repository"]
+        and all(other[key] == crate[key] for key in ("repository", "license"))
     ]
     files = next(filter(None, map(_licence_files, [crate, *siblings])), None)
     if not files:
