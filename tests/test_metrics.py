@@ -73,7 +73,7 @@ def test_millions_of_trials():
 @pytest.mark.parametrize("function", [*FUNCTIONS, validation.summarize])
 def test_bad_input(function):
     for labels, scores in [
-        *(([0, 1], bad) for bad in ([0, np.nan], [0, np.inf], [1], "ab", None, [[0, 1]], [0, 1j])),
+        *(([0, 1], bad) for bad in ([0, np.nan], [0, 1e301], [1], "ab", None, [[0, 1]], [0, 1j])),
         *((bad, [0, 1]) for bad in ([1, 1], [0, 0], [1, 2], [1, np.nan], ["0", "1"], None)),
         ([], []),
     ]:
@@ -112,3 +112,15 @@ def test_intervals_need_speakers():
     for speakers in (["a"], "abcd", ["a", "", "b", "c"], [[1], [2], [3], [4]], 3):
         with pytest.raises(InputError, match="speakers"):
             validation.summarize(*trials, speakers)
+
+
+def test_infinite_ratios_count_as_the_most_extreme():
+    labels = [1] * 4 + [0] * 4
+    right = [np.inf, 2, 2, 2, -2, -2, -2, -np.inf]
+    wrong = [-np.inf, 2, 2, 2, -2, -2, -2, np.inf]
+    assert metrics.cllr(labels, right, base=10) == pytest.approx(0.75 * np.log2(1.01))
+    assert (metrics.eer(labels, wrong), metrics.cllr(labels, wrong)) == (0.25, np.inf)
+    assert metrics.min_dcf(labels, wrong) == pytest.approx(0.1)
+    summary = validation.summarize(labels, wrong, list("abcdefgh"))
+    assert (summary.eer.value, summary.cllr.value, summary.cllr.high) == (0.25, np.inf, np.inf)
+    assert summary.cllr.low == pytest.approx(np.log2(1.01))

@@ -2,7 +2,8 @@
 
 Every function takes `labels` (1 or True for a target trial, such as a same-speaker pair; 0, -1 or
 False otherwise) and `scores` (higher means target), both of shape (trials,). Rates are fractions.
-Equal scores are always kept together, so the order of the trials never matters.
+Equal scores are always kept together, so the order of the trials never matters. Infinite
+scores count like any other, and one on the wrong side makes Cllr infinite.
 """
 
 import math
@@ -261,8 +262,9 @@ def checked_trials(labels: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.boo
             f"needs both kinds of trial, not {targets} target and {len(marks) - targets} non-target"
         )
     values = values.astype(np.float64, copy=False)
-    if not -1e300 < values.min() <= values.max() < 1e300:
-        raise InputError("scores holds NaN, infinity or a value past 1e300")
+    moderate = -1e300 < values.min() <= values.max() < 1e300
+    if not (moderate or (np.abs(values[~np.isinf(values)]) < 1e300).all()):
+        raise InputError("scores holds NaN, or a finite value past 1e300")
     return is_target, values
 
 

@@ -85,7 +85,9 @@ def summarize(
             for _ in track(range(resamples), "Resampling speakers", resamples)
         )
         if len(usable := [figures for figures in draws if figures]) >= resamples / 2:
-            ends = np.quantile(usable, [0.025, 0.975], axis=0).T.tolist()
+            with np.errstate(invalid="ignore"):  # between two infinite Cllrs
+                quantiles = np.quantile(usable, [0.025, 0.975], axis=0)
+            ends = np.where(np.isnan(quantiles), np.inf, quantiles).T.tolist()
     values = trials.figures(np.ones(speakers))
     eer, min_dcf, cllr, min_cllr = (Estimate(v, *e) for v, e in zip(values, ends, strict=True))
     same = int(is_target.sum())
@@ -111,6 +113,9 @@ class _Reweighted:
         shape = (2 * (2 * len(levels) + 1), len(pairs))
         self._counts = csc_array((np.ones(len(scores)), (2 * bins + ~is_target, pair)), shape)
         costs = metrics.bits(np.where(is_target, scores, -scores) * math.log(10))
+        # Kept apart, since an infinite cost times a weight of 0 would be NaN.
+        self._infinitely_wrong = np.unique(pair[np.isinf(costs)])
+        costs[np.isinf(costs)] = 0
         self._costs = csc_array((costs, ((~is_target).astype(int), pair)), (2, len(pairs)))
 
     def figures(self, drawn: NDArray[Any]) -> list[float]:
@@ -122,6 +127,7 @@ class _Reweighted:
             return []
         roc = metrics.Roc.weighted(target, nontarget)
         hull, cllr = roc.hull(), float((self._costs @ weights / totals).mean())
+        cllr = math.inf if weights[self._infinitely_wrong].any() else cllr
         return [roc.eer(), hull.min_dcf(), cllr, hull.cross_entropy()]
 
 

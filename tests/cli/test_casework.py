@@ -7,11 +7,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import numpy as np
 import pytest
-from praatio import textgrid
 
 import voxtrace as vt
 from voxtrace import progress
@@ -160,9 +160,8 @@ def test_a_slip_that_would_mislead_is_refused_with_its_cause(cli, folder, words,
 
 
 def test_one_textgrid_can_select_both_sides_from_one_file(cli):
-    grid = textgrid.Textgrid()
-    grid.addTier(textgrid.IntervalTier("who", [(0, 3, "a"), (3, 7, "b")], 0, 7))
-    grid.save("a.TextGrid", "long_textgrid", includeBlankSpaces=True)
+    grid = 'ooTextFile\n"TextGrid" 0 7 <exists> 1 "IntervalTier" "who" 0 7 2 0 3 "a" 3 7 "b"'
+    Path("a.TextGrid").write_text(grid)
     words = "john-1.opus john-1.opus --textgrid a.TextGrid --known-label a --questioned-label b"
     found = json.loads(cli("compare", *words.split(), "--json").stdout)
     assert (found["known"][0]["seconds"], found["questioned"]["seconds"]) == (3, 4)

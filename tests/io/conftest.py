@@ -47,3 +47,13 @@ def convert(wav, program, tmp_path):
         return out
 
     return run
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(name, text="", encoding="utf-8"):
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode(encoding))
+        return path
+
+    return write

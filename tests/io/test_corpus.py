@@ -9,19 +9,10 @@ import pytest
 from voxtrace import InputError, VoxtraceError
 from voxtrace.io import examples
 from voxtrace.io.corpus import read_corpus
-from voxtrace.io.trials import read_scores, read_trials
+from voxtrace.io.scores import read_scores
+from voxtrace.io.trials import read_trials
 
 MANIFEST = "path,speaker,sex,start\na/1.wav,José,F,0.5\nb/1.wav,007,M,1.5\n"
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(name, text="", encoding="utf-8"):
-        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text if isinstance(text, bytes) else text.encode(encoding))
-        return path
-
-    return write
 
 
 @pytest.fixture
@@ -181,12 +172,12 @@ def test_trial_ids_are_found_in_a_corpus(kaldi, file, wav):
         "known,questioned,log10_lr,same\na,b,-2.5,0\na,c,,1\na,d,1e0,1\n",
         "Score;Label\n-2,5;nontarget\n#N/A;target\n1;target\n",
         "a b -2.5 nontarget\na c nan target\na d 1.0 target\n",
-        "0 -2.5\n1 inf\n1 1.000\n",
+        "0 -2.5\n1 NaN\n1 1.000\n",
     ],
 )
 def test_score_files(text, file):
     found = read_scores(file("scores", text))
-    assert (found.labels.tolist(), found.scores.tolist()) == ([False, True], [-2.5, 1.0])
+    assert (found.labels.tolist(), found.log10_lr.tolist()) == ([False, True], [-2.5, 1.0])
     assert len(found.skipped) == 1
     assert "scores, line" in found.skipped[0]
 
@@ -212,6 +203,7 @@ def test_random_text_gives_a_result_or_our_error(file):
         "9" * 5000,
         "target",
         "²",
+        *("a", ":", "3,600", "inf", "ms", "}", "[0]"),
     ]
     heads = [
         "",
@@ -219,6 +211,11 @@ def test_random_text_gives_a_result_or_our_error(file):
         "known,questioned,label\n",
         "score,label\n",
         "a a ",
+        "path;Onset (ms);offset;dur;side;segments\n",
+        "modelid segmentid side targettype\n",
+        "known,questioned,known_start,questioned_side\n",
+        '{"audio_filepath": "a", "offset": ',
+        "LR;label\n",
     ]
 
     def text():
@@ -228,13 +225,15 @@ def test_random_text_gives_a_result_or_our_error(file):
         return [recording.load() for recording in read_corpus(*inputs)]
 
     outcomes = set()
-    for turn in range(200):
+    for turn in range(400):
         path = file("t.csv" if turn % 2 else "t", text())
         for name in ("wav.scp", "segments", "utt2spk"):
             folder = file(f"k/{name}", text()).parent
         for read, source in [
             *((read, path) for read in (read_corpus, load_all, read_trials, read_scores)),
             (load_all, folder),
+            (lambda names, path=path: read_trials(path, enrolment=names), folder / "utt2spk"),
+            (lambda names, folder=folder: read_trials(folder / "utt2spk", enrolment=names), path),
             (lambda corpus, path=path: read_trials(path, corpus), folder),
         ]:
             try:

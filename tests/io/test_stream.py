@@ -6,7 +6,6 @@ import tracemalloc
 import numpy as np
 import pytest
 import soundfile
-from praatio import textgrid
 from scipy.signal import chirp, fftconvolve
 from scipy.signal.windows import tukey
 
@@ -121,35 +120,6 @@ def test_start_and_end(wav, speech):
     for times, message in [((6, None), "ends at 5.00 s"), ((2, 1), "after"), ((-1, 1), "start")]:
         with pytest.raises(vt.InputError, match=message):
             vt.load(wav, start=times[0], end=times[1])
-
-
-@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_textgrids(form, encoding, wav, speech, tmp_path):
-    grid, path = textgrid.Textgrid(), tmp_path / "turns.TextGrid"
-    turns = [(0.5, 1, "José"), (1, 1.5, "José"), (1.5, 2, 'say "no"'), (3, 4, "José")]
-    grid.addTier(textgrid.IntervalTier("who", turns, 0, 5))
-    grid.addTier(textgrid.PointTier("clicks", [(1, "x")], 0, 5))
-    grid.save(str(path), form, True)
-    path.write_text(path.read_text("utf-8"), encoding, newline="\r\n")
-
-    def selected(**choice):
-        return Recording("call", wav, textgrid=path, **choice).load().samples
-
-    np.testing.assert_array_equal(selected(), np.r_[speech[8000:32000], speech[48000:64000]])
-    found = selected(tier="who", label="José", start=1, end=3.5)
-    np.testing.assert_array_equal(found, np.r_[speech[16000:24000], speech[48000:56000]])
-    with pytest.raises(vt.InputError, match=r'no interval tier "words" \(found: who\)'):
-        selected(tier="words")
-    with pytest.raises(vt.InputError, match="labels: José"):
-        selected(label="Ann")
-    text = path.read_text(encoding)
-    for cut in range(0, len(text) - 60, 7):  # never a part of the intervals without a word
-        path.write_text(text[:cut], encoding)
-        try:
-            assert len(selected()) == 40000
-        except vt.InputError as error:
-            assert "turns.TextGrid" in str(error)  # noqa: PT017
 
 
 def test_objects_pickle(wav, speech):

@@ -1,5 +1,6 @@
 """Whether and how far a voice was shifted, and the speaker's likely sex."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
@@ -9,6 +10,7 @@ from voxtrace import arguments, batch
 from voxtrace.dsp.stretching import disguise
 from voxtrace.errors import VoxtraceError
 from voxtrace.io.audio import Audio
+from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Source, as_audio
 from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import named, selected
@@ -52,9 +54,11 @@ class Analysis:
     restored_formants_hz: tuple[float, ...]
     """The same with the shift undone."""
     posterior: Posterior = field(repr=False, compare=False)
+    cautions: tuple[str, ...] = field(default=(), repr=False)
+    """What a reader must be told, such as that the selection does not fit the audio."""
 
     @classmethod
-    def of(cls, found: Assessment) -> "Analysis":
+    def of(cls, found: Assessment, cautions: Sequence[str] = ()) -> "Analysis":
         """Put a model's assessment in the terms of a report."""
         posterior, quality = found.posterior, found.quality
         heard = [float(found.traits.f0[1]), *found.traits.formants.tolist()]
@@ -77,6 +81,7 @@ class Analysis:
             restored[0],
             tuple(restored[1:]),
             posterior,
+            tuple(cautions),
         )
 
     def in_words(self) -> dict[str, str]:
@@ -102,7 +107,8 @@ class Analysis:
         """The findings under the names of `COLUMNS`, rounded, with None for NaN."""
         values = [getattr(self, name) for name in _FIELDS]
         cells = [x for value in values for x in (value if isinstance(value, tuple) else [value])]
-        return dict(zip(COLUMNS, map(_rounded, cells), strict=True))
+        cautions = " ".join(self.cautions) or None
+        return dict(zip(COLUMNS, [*map(_rounded, cells), cautions], strict=True))
 
 
 _FIELDS = [entry.name for entry in fields(Analysis) if entry.repr]
@@ -110,7 +116,7 @@ COLUMNS = [
     name.replace("formants", f"f{number}")
     for name in _FIELDS
     for number in ((1, 2, 3) if "formants" in name else (0,))
-]
+] + ["cautions"]
 
 
 def analyze(
@@ -134,7 +140,7 @@ def analyze(
     """
     chosen, voice = selected(source, channel=channel, start=start, end=end), voice_model(model)
     with named(chosen):
-        return Analysis.of(voice.assess(Speech(chosen)))
+        return Analysis.of(voice.assess(Speech(chosen)), cautions_of(chosen))
 
 
 def analyze_all(
@@ -155,7 +161,8 @@ def restore(
     """Undo a shift of `semitones`, by default the one that `analyze` finds. This is for listening.
 
     `method` "pitch" keeps the duration; "rate" also undoes the change of speed that faster or
-    slower playback brings. Give `compare` the original, never the result.
+    slower playback brings. Give `compare` the original, never the result. Audio has no place for
+    cautions on the selection, so they come as warnings.
 
     >>> from voxtrace.io import examples
     >>> restore(as_audio(examples.folder() / "john-1.opus", 8000), 4).sample_rate
@@ -164,6 +171,8 @@ def restore(
     arguments.choice("method", method, ("pitch", "rate"))
     found = analyze(source, model=model).semitones if semitones is None else semitones
     shift, audio = -arguments.number("semitones", found, -60, 60), as_audio(source)
+    for caution in cautions_of(source):
+        warnings.warn(caution, stacklevel=2)
     pitch, rate = (shift, 1.0) if method == "pitch" else (0.0, 2 ** (shift / 12))
     return Audio(disguise(audio.samples, audio.sample_rate, pitch, rate=rate), audio.sample_rate)
 

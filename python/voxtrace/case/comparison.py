@@ -75,7 +75,8 @@ class Comparison:
 
     def cautions(self) -> list[str]:
         """What a reader of this ratio must be told."""
-        lines = []
+        own = (caution for side in (*self.known, self.questioned) for caution in side.cautions)
+        lines = list(dict.fromkeys(own))
         if not self.validated:
             lines.append("Not validated: the model has no calibration trials in these conditions.")
         if self.unfamiliar >= 0.25 and self.log10_lr > 0:
@@ -138,7 +139,7 @@ def compare(
     [ratio] = score_voiceprints(prints, first, last, {0: range(last[0])}, fitted).log10_lr
     longest = np.argmax([*map(speech_seconds, prints[:-1])], keepdims=True)
     trial = Conditions(prints, longest, last)
-    *theirs, other = (Analysis.of(x.assessment) for x in prints)
+    *theirs, other = (Analysis.of(x.assessment, x.cautions) for x in prints)
     return Comparison(
         float(ratio),
         tuple(theirs),

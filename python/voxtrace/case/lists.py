@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from voxtrace import arguments, batch, stopping
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Corpus, Source, as_corpus
 from voxtrace.io.paths import PathLike
 from voxtrace.io.trials import Trials
@@ -33,6 +34,8 @@ class TrialScores:
     """Why it failed, or None."""
     left_out: list[str]
     """Why some recordings of speakers who have other, usable ones were not used."""
+    cautions: NDArray[Any]
+    """What a reader of each ratio must be told, or None."""
 
 
 class Match(NamedTuple):
@@ -44,6 +47,8 @@ class Match(NamedTuple):
     """How many of that speaker's recordings could be used."""
     error: str | None
     """Why the others could not."""
+    cautions: str | None = None
+    """What a reader of the ratio must be told."""
 
 
 def voiceprints(sources: Sequence[Source], model: Model = None) -> list[Outcome]:
@@ -53,7 +58,8 @@ def voiceprints(sources: Sequence[Source], model: Model = None) -> list[Outcome]
 
 
 def _voiceprint(model: Model, source: Source) -> Voiceprint:
-    return comparison_model(model).scorer.voiceprint(source)
+    voiceprint = comparison_model(model).scorer.voiceprint(source)
+    return replace(voiceprint, cautions=tuple(cautions_of(source)))
 
 
 def score(trials: Trials, *, model: Model = None) -> TrialScores:
@@ -111,7 +117,25 @@ def score_voiceprints(
     log10_lr[scored] = fitted.calibration.bounded(means)
     reasons = np.where(sizes[known], errors[questioned], known_errors[known])
     left_out = [errors[j] for i, own in groups.items() for j in own if sizes[i] and errors[j]]
-    return TrialScores(log10_lr, reasons, left_out)
+    cautions = np.full(len(known), None, object)
+    cautions[scored] = _cautions(outcomes, members, known[scored], questioned[scored])
+    return TrialScores(log10_lr, reasons, left_out, cautions)
+
+
+def _cautions(
+    outcomes: Sequence[Outcome],
+    members: Sequence[Sequence[int]],
+    known: NDArray[np.intp],
+    questioned: NDArray[np.intp],
+) -> NDArray[Any]:
+    """For each trial, those of all its recordings as one text, or None."""
+    own = [x.cautions if isinstance(x, Voiceprint) else () for x in outcomes]
+    pooled = [tuple(line for j in speaker for line in own[j]) for speaker in members]
+    has_pooled, has_own = (np.array([*map(bool, lines)], bool) for lines in (pooled, own))
+    texts = np.full(len(known), None, object)
+    for trial in np.flatnonzero(has_pooled[known] | has_own[questioned]):
+        texts[trial] = " ".join(dict.fromkeys(pooled[known[trial]] + own[questioned[trial]]))
+    return texts
 
 
 def _whole_speakers(
@@ -144,10 +168,9 @@ def search(questioned: Source, known: Corpus, *, model: Model = None) -> list[Ma
     last = np.full_like(firsts, len(recordings))
     found = score_voiceprints(outcomes, firsts, last, groups, model)
     matches = []
-    for (name, own), ratio in zip(speakers.items(), found.log10_lr.tolist(), strict=True):
+    for row, (name, own) in enumerate(speakers.items()):
         faults = [str(outcomes[i]) for i in own if isinstance(outcomes[i], VoxtraceError)]
+        ratio = None if np.isnan(found.log10_lr[row]) else float(found.log10_lr[row])
         used = len(own) - len(faults)
-        matches.append(
-            Match(name, None if np.isnan(ratio) else ratio, used, "; ".join(faults) or None)
-        )
+        matches.append(Match(name, ratio, used, "; ".join(faults) or None, found.cautions[row]))
     return sorted(matches, key=lambda x: np.inf if x.log10_lr is None else -x.log10_lr)

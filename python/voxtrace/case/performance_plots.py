@@ -62,16 +62,17 @@ def tippett_figure(
 
     >>> figure = tippett_figure([0.5, 2.0, 3.0], [-3.0, -1.0, 0.2], case=1.7)
     """
-    kinds = [
-        arguments.array(name, values, 1, np.float64)
-        for name, values in (("same", same), ("different", different))
-    ]
+    kinds = [arguments.numeric("same", same), arguments.numeric("different", different)]
+    if any(kind.ndim != 1 for kind in kinds):
+        raise InputError("same and different must each have 1 dimension")
     labels = np.repeat([True, False], [len(kind) for kind in kinds])
     x, target, nontarget = metrics.tippett_points(labels, np.concatenate(kinds))
     marked = [] if case is None else [arguments.number("case", case, -1e12, 1e12)]
-    low, high = min(x[0], 0, *marked) - 0.5, max(x[-1], 0, *marked) + 0.5
+    shown = np.r_[x[np.abs(x) <= 1e12], 0, marked]
+    low, high = shown.min() - 0.5, shown.max() + 0.5
+    x = np.clip(x, low - 1, high + 1)  # a curve with infinite ratios leaves the axes above 0%
     figure, axes = _figure(title, "log10 likelihood ratio", "Share of comparisons (%)")
-    x = np.r_[low, x, high]
+    x = np.r_[low - 2, x, high + 2]
     lines = axes.step(x, 100 - 100 * np.r_[1, target, 0], color=COLOURS[0])
     lines += axes.step(x, 100 * np.r_[1, nontarget, 0], color=COLOURS[1], linestyle="--")
     names = ["Same speaker: share below this ratio", "Different speakers: share at or above it"]

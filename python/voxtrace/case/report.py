@@ -57,8 +57,8 @@ def _recording(role: str, source: Source, analysis: Analysis) -> dict[str, Any]:
     else:
         file = as_recording(source)
         name, part, hashes = str(file.path), _part(file), {"": _digest(file.path)}
-        if file.textgrid:
-            hashes["TextGrid"] = _digest(file.textgrid)
+        if file.annotation_file:
+            hashes["TextGrid" if file.textgrid else "Segments"] = _digest(file.annotation_file)
     return {
         "role": role,
         "name": name,

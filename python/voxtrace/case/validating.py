@@ -12,6 +12,7 @@ from voxtrace.arguments import Doubles
 from voxtrace.case.lists import Model
 from voxtrace.errors import InputError, VoxtraceError
 from voxtrace.io.audio import Audio
+from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Corpus, Recording, as_corpus
 from voxtrace.io.recording import named
 from voxtrace.models.pairs import Pairs, fit_calibration, require_unseen
@@ -72,6 +73,8 @@ class Validation:
     """The model with its scale, offset, bounds and reference trials taken from this set."""
     left_out: list[str]
     """Why some recordings could not be used."""
+    cautions: list[str]
+    """What is doubtful in their selections, names and sex codes."""
 
 
 def validate(
@@ -127,7 +130,7 @@ def validate(
     )
     sides_speakers = pairs.speakers[pairs.known], pairs.speakers[pairs.questioned]
     summary = summarize(pairs.same, before, *sides_speakers, seed)
-    return Validation(summary, pairs.same, before, recalibrated, left_out)
+    return Validation(summary, pairs.same, before, recalibrated, left_out, cautions_of(*listed))
 
 
 def _voiceprint(

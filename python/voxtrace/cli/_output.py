@@ -91,7 +91,7 @@ def print_comparison(comparison: "vt.Comparison") -> None:
     echo(f"  {comparison.in_words()}")
     echo(f"  Conditions: {comparison.conditions}.")
     for caution in comparison.cautions():
-        echo(f"  {caution}")
+        echo(f"  {printable(caution)}")
     population = printable(comparison.reference.population)
     echo(f"  Reference: {population}; it supports {low:+.1f} to {high:+.1f}.")
 

@@ -1,6 +1,7 @@
 """`voxtrace analyze` and `restore`: what was done to one voice."""
 
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from voxtrace.cli._output import (
     echo,
     exit_if_failed,
     print_analysis,
+    print_errors,
     printable,
 )
 from voxtrace.cli._selection import select, select_file, selection_options
@@ -63,13 +65,14 @@ def analyze(
             raise InputError(f"--plot draws one recording, not {len(recordings)}")
     stopping.keep_finished()
     rows: list[dict[str, Any]] = []
-    findings, errors = [], []
+    findings, errors, cautions = [], [], list[str]()
     for recording, analysis in zip(recordings, analyze_all(recordings, model=model), strict=True):
         if isinstance(analysis, VoxtraceError):
             rows.append({"path": recording.name, **dict.fromkeys(COLUMNS), "error": str(analysis)})
             errors.append(analysis)
             continue
         rows.append({"path": recording.name, **analysis.row(), "error": None})
+        cautions += analysis.cautions
         if not (csv or as_json):
             findings.append((recording.name, analysis.in_words()))
         if plot:
@@ -81,6 +84,7 @@ def analyze(
         write_table(csv, ["path", *COLUMNS, "error"], rows, sources)
     if as_json:
         echo(json.dumps(rows, indent=2))
+    print_errors("Caution", dict.fromkeys(cautions))
     exit_if_failed(errors)
 
 
@@ -118,6 +122,8 @@ def restore(
         analysis = vt.analyze(recording, model=model)
         print_analysis(source, analysis.in_words())
         semitones = analysis.semitones
-    restored = vt.restore(recording, semitones, method=method)
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as cautions:
+        restored = vt.restore(recording, semitones, method=method)
+    print_errors("Caution", (caution.message for caution in cautions))
     vt.save(target, restored.samples, restored.sample_rate, inputs=[recording, model])
     echo(f"Wrote {printable(target)}, with {semitones:+.1f} semitones undone")

@@ -18,7 +18,7 @@ from voxtrace.cli._output import (
     print_errors,
     print_table,
 )
-from voxtrace.cli._selection import require_one_file, select, select_file, selection_options
+from voxtrace.cli._selection import select, select_file, selection_options, sharing
 from voxtrace.errors import InputError
 from voxtrace.io.atomic import check_outputs
 
@@ -50,14 +50,14 @@ def compare(
       voxtrace compare interview.wav call.wav --report case.html
       voxtrace compare a.wav b.wav call.wav --questioned-channel 1 --questioned-end 40
       voxtrace compare a.wav call.wav --known-textgrid a.TextGrid --known-tier suspect
+      voxtrace compare a.wav call.wav --questioned-segments call.rttm --questioned-label S1
     """
     known_side = select(vt.read_corpus(*known), selection, "known")
     selected = select_file(questioned, selection, "questioned")
-    if selected.textgrid and selected.textgrid == selection["textgrid"]:
-        sharing = [x for x in (*known_side, selected) if x.textgrid == selected.textgrid]
-        require_one_file(
-            selected.textgrid, sharing, "use --known-textgrid or --questioned-textgrid"
-        )
+    for option in ("textgrid", "segments"):
+        if file := selection[option]:
+            remedy = f"use --known-{option} or --questioned-{option}"
+            *known_side, selected = sharing(file, [*known_side, selected], remedy)
     check_outputs([report], [*known_side, selected, model])
     if report and report.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f"{report}: a report is HTML; name it .html, and print it from a browser")
@@ -83,36 +83,50 @@ def compare(
 
 @click.command
 @click.argument("trials", type=Path)
-@options.csv("Write known, questioned, log10_lr and error, in order.")
-@click.option("--corpus", type=Path, help="Look up the list's names in this manifest or folder.")
+@options.csv("Write known, questioned, log10_lr, error and cautions, in order.")
+@click.option(
+    "--corpus",
+    type=Path,
+    multiple=True,
+    help="Look up the list's names in this manifest or folder. Give it twice for separate "
+    "enrolment and test folders, in that order.",
+)
+@click.option("--enrolment", type=Path, help="A list of the recordings of each known model.")
 @options.comparison_model
 @options.scheduler
-def score(trials: Path, csv: Path | None, corpus: Path | None, model: Path | None) -> None:
+def score(
+    trials: Path,
+    csv: Path | None,
+    corpus: tuple[Path, ...],
+    enrolment: Path | None,
+    model: Path | None,
+) -> None:
     """Compare the pairs of a trial list, analysing each recording once.
 
-    TRIALS has the columns known and questioned, or is a Kaldi or VoxCeleb list. Labels are passed
-    on, so `validate` can read the result. A trial that fails gets its reason, and the exit
+    TRIALS has the columns known and questioned, or is a NIST, Kaldi or VoxCeleb list. Labels are
+    passed on, so `validate` can read the result. A trial that fails gets its reason, and the exit
     status is then 1.
 
     \b
     Examples:
       voxtrace score trials.csv --csv scores.csv
-      voxtrace score trials --corpus data/test --csv scores.csv
+      voxtrace score trials --corpus data/enroll --corpus data/test --csv scores.csv
+      voxtrace score key.tsv --enrolment enrollment.tsv --corpus data --csv scores.csv
     """
-    listed = vt.read_trials(trials, corpus)
-    inputs = [trials, model, *listed.recordings]
+    listed = vt.read_trials(trials, corpus or None, enrolment=enrolment)
+    inputs = [trials, enrolment, model, *listed.recordings]
     check_outputs([csv], inputs)
     stopping.keep_finished()
     scores = vt.score(listed, model=model)
     if csv:
         labels = {} if listed.labels is None else {"label": listed.labels.astype("float32")}
-        listed.write(csv, {"log10_lr": scores.log10_lr, **labels, "error": scores.errors}, inputs)
+        remarks = {"error": scores.errors, "cautions": scores.cautions}
+        listed.write(csv, {"log10_lr": scores.log10_lr, **labels, **remarks}, inputs)
     else:
-        sides = ([listed.recordings[i].name for i in x] for x in (listed.known, listed.questioned))
-        print_table(
-            None, ["known", "questioned", "log10_lr"], zip(*sides, scores.log10_lr, strict=True)
-        )
+        columns = {**listed.columns(), "log10_lr": scores.log10_lr}
+        print_table(None, list(columns), zip(*columns.values(), strict=True))
     print_errors("Left out", scores.left_out)
+    print_errors("Caution", dict.fromkeys(filter(None, scores.cautions.tolist())))
     exit_if_failed(dict.fromkeys(filter(None, scores.errors.tolist())))
 
 
@@ -152,4 +166,5 @@ def search(
     print_table(None, Match._fields[:3], [match[:3] for match in matches[:top]])
     if len(matches) > top:
         echo(f"and {len(matches) - top} more; see --top and --csv", err=True)
+    print_errors("Caution", dict.fromkeys(match.cautions for match in matches if match.cautions))
     exit_if_failed([match.error for match in matches if match.error])

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import click
 
-import voxtrace as vt
 from voxtrace import stopping
 from voxtrace.cli import _options as options
 from voxtrace.cli._output import echo, exit_if_failed, printable
+from voxtrace.cli._selection import read_inputs
 
 
 @click.command
@@ -37,7 +37,7 @@ def features(
     """
     from voxtrace.case.feature_export import export
 
-    recordings = vt.read_corpus(*inputs)
+    recordings = read_inputs(*inputs)
     if channel is not None:
         recordings = [replace(recording, channel=channel) for recording in recordings]
     stopping.keep_finished()

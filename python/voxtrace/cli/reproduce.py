@@ -8,6 +8,7 @@ import click
 import voxtrace as vt
 from voxtrace.cli import _options as options
 from voxtrace.cli._output import NO_NAP, echo, print_dcf_notes, print_errors, print_table, printable
+from voxtrace.cli._selection import read_inputs
 from voxtrace.errors import naming
 from voxtrace.io.atomic import check_outputs
 
@@ -55,7 +56,7 @@ def xing2010(manifest: Path, csv: Path | None, plot: Path | None, **settings: An
     from voxtrace.io.tables import write_table
     from voxtrace.papers import xing2010 as paper
 
-    recordings = vt.read_corpus(manifest, require=("speaker",))
+    recordings = read_inputs(manifest, require=("speaker",))
     inputs = [manifest, settings["ubm"], *recordings]
     if plot is None:
         beside = csv if csv and (csv.is_file() or not csv.exists()) else Path("xing2010")
@@ -114,7 +115,7 @@ def zhang2024(manifest: Path, csv: Path | None, seed: int) -> None:
     from voxtrace.io.tables import write_table
     from voxtrace.papers import zhang2024 as paper
 
-    recordings = vt.read_corpus(manifest, require=("speaker", "sex"))
+    recordings = read_inputs(manifest, require=("speaker", "sex"))
     inputs = [manifest, *recordings]
     check_outputs([csv], inputs)
     with naming(manifest):

@@ -9,6 +9,7 @@ import click
 import voxtrace as vt
 from voxtrace.cli import _options as options
 from voxtrace.cli._output import NO_NAP, echo, exit_if_failed, print_errors, printable
+from voxtrace.cli._selection import read_inputs
 from voxtrace.errors import InputError
 from voxtrace.io.atomic import check_output
 
@@ -42,7 +43,7 @@ def voice(inputs: tuple[Path, ...], output: Path, effort: float | None, seed: in
     from voxtrace.speech.screening import usable
     from voxtrace.voice.voice_training import train_voice_model
 
-    listed = vt.read_corpus(*inputs, require=("speaker", "sex"))
+    listed = read_inputs(*inputs, require=("speaker", "sex"))
     check_output(output, listed)
     recordings, left_out = usable(listed, ("speaker", "sex"))
     print_errors("Left out", left_out)
@@ -78,7 +79,7 @@ def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     from voxtrace.speaker.comparison_training import train_comparison_model
     from voxtrace.speech.screening import usable
 
-    listed = vt.read_corpus(*inputs, require=("speaker",))
+    listed = read_inputs(*inputs, require=("speaker",))
     check_output(output, sources := [*listed, settings["voice"], settings["ubm"]])
     recordings, left_out = usable(listed, ("speaker",))
     print_errors("Left out", left_out)
@@ -138,7 +139,7 @@ def ubm(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     Example:
       voxtrace train ubm corpus.csv -o ubm.safetensors --components 512
     """
-    _fit(model := vt.Supervectors(**settings), vt.read_corpus(*inputs), output, inputs)
+    _fit(model := vt.Supervectors(**settings), read_inputs(*inputs), output, inputs)
     exit_if_failed(model.skipped_.values(), "Left out")
 
 
@@ -161,7 +162,7 @@ def verifier(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     Example:
       voxtrace train verifier corpus.csv -o verifier.safetensors --preset xing2010
     """
-    recordings = vt.read_corpus(*inputs, require=("speaker",))
+    recordings = read_inputs(*inputs, require=("speaker",))
     if nameless := [recording.name for recording in recordings if recording.speaker is None]:
         raise InputError(f"{nameless[0]}: has no speaker")
     _fit(model := vt.SpeakerVerifier(**settings), recordings, output, [*inputs, settings["ubm"]])

@@ -50,8 +50,8 @@ def validate(source: Path, out: Path, scores: bool, seed: int, **settings: Any) 
     from voxtrace.case.figures import save_figure
     from voxtrace.case.performance_plots import det_figure, ece_figure, tippett_figure
     from voxtrace.io.corpus import as_recording
+    from voxtrace.io.scores import holds_scores, read_scores
     from voxtrace.io.tables import write_table
-    from voxtrace.io.trials import holds_scores, read_scores
 
     inputs: list[Any] = [source, settings["model"]]
     outputs = [out / name for name in _FIGURES]
@@ -61,12 +61,13 @@ def validate(source: Path, out: Path, scores: bool, seed: int, **settings: Any) 
         check_outputs(outputs, inputs)
         table = read_scores(source)
         print_errors("Left out", table.skipped)
-        same, ratios = table.labels, table.scores / (math.log(10) if table.column == "llr" else 1)
+        same, ratios = table.labels, table.log10_lr
         speakers = table.known_speakers, table.questioned_speakers
         with naming(source):
             summary = vt.validation.summarize(same, ratios, *speakers, seed)
-        if table.column == "score":
-            echo("Cllr and the Tippett and ECE plots take the scores as log10 ratios.")
+        echo(printable(table.reading))
+        if wrong := (ratios[same] == -math.inf).sum() + (ratios[~same] == math.inf).sum():
+            echo(f"Cllr is infinite, since {wrong} of the ratios are infinitely wrong.")
     else:
         if source.is_file() and vt.read_corpus(source) == [as_recording(source)]:
             raise InputError(
@@ -113,6 +114,7 @@ def _validated(
             seed=seed,
         )
     print_errors("Left out", validation.left_out)
+    print_errors("Caution", validation.cautions)
     if not all(recording.session for recording in recordings):
         echo("Files with no session each count as one. If some share one, the figures flatter.")
     low, high = validation.recalibrated.calibration.bounds

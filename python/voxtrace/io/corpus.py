@@ -3,7 +3,9 @@
 import itertools
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +14,11 @@ from voxtrace.errors import InputError
 from voxtrace.io import kaldi_files, manifest, sheets
 from voxtrace.io.paths import PathLike, as_path
 from voxtrace.io.recording import Recording, Source, as_audio, as_recording, as_stream
+from voxtrace.io.selection import name_of
 
 __all__ = ["Recording", "Source", "as_audio", "as_recording", "as_stream", "read_corpus"]
 
-_AUDIO = re.compile(
+AUDIO_SUFFIX = re.compile(
     r"\.(3gp|aac|aif[cf]?|amr|au|avi|caf|flac|m4a|mkv|mov|mp[34]|og[ag]|opus|sph|wav|webm|wm[av])"
 )
 _DOCUMENTS = re.compile(
@@ -52,13 +55,30 @@ def read_corpus(*inputs: PathLike | Recording, require: Sequence[str] = ()) -> l
         if not listed:
             raise InputError(f"{given}: holds no recordings")
         recordings += listed
-    return recordings
+    return _with_names_checked(recordings)
 
 
 def as_corpus(given: Corpus) -> list[Recording]:
     """Return the recordings of one input of `read_corpus`, or of a list of them."""
     inputs: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
     return read_corpus(*inputs)
+
+
+def _with_names_checked(recordings: list[Recording]) -> list[Recording]:
+    """Remark on names that differ only in case. Some ids do, so they cannot simply be merged."""
+    spellings = defaultdict[tuple[str, ...], dict[str, int]](dict)
+    for at, recording in enumerate(recordings):
+        speaker, session = str(recording.speaker or ""), str(recording.session or "")
+        spellings["speakers", speaker.casefold()].setdefault(speaker, at)
+        spellings["sessions", speaker, session.casefold()].setdefault(session, at)
+    for (kind, *_), firsts in spellings.items():
+        if len(firsts) > 1:
+            names = " and ".join(f'"{name}"' for name in firsts)
+            remark = f"{names} differ only in case, and count as different {kind}."
+            for at in firsts.values():
+                remarks = tuple(dict.fromkeys([*recordings[at].remarks, remark]))
+                recordings[at] = replace(recordings[at], remarks=remarks)
+    return recordings
 
 
 def _listed(given: PathLike, require: Sequence[str]) -> list[Recording]:
@@ -72,7 +92,7 @@ def _listed(given: PathLike, require: Sequence[str]) -> list[Recording]:
     if os.path.isdir(path):  # noqa: PTH112
         recordings = list(_walk(path, (), frozenset()))
     elif (suffix in _TABLES and sheets.is_text(path)) or (
-        not _AUDIO.fullmatch(suffix) and sheets.has_header(path, manifest.COLUMNS)
+        not AUDIO_SUFFIX.fullmatch(suffix) and sheets.has_header(path, manifest.COLUMNS)
     ):
         return manifest.read_manifest(path, require)
     else:
@@ -88,7 +108,7 @@ def _walk(folder: Path, below: tuple[str, ...], above: frozenset[str]) -> Iterat
     """Files in order of name, through links but not round a loop of them."""
     if (real := os.path.realpath(folder)) in above:
         return
-    speaker, session = map(manifest.name_of, (*below, None, None)[:2])
+    speaker, session = map(name_of, (*below, None, None)[:2])
     try:
         entries = sorted(folder.iterdir(), key=lambda path: path.name)
     except OSError as error:
@@ -100,5 +120,7 @@ def _walk(folder: Path, below: tuple[str, ...], above: frozenset[str]) -> Iterat
             continue
         if os.path.isdir(path):  # noqa: PTH112
             yield from _walk(path, (*below, path.name), above | {real})
-        elif _AUDIO.fullmatch(suffix) or not (_DOCUMENTS.fullmatch(suffix) or sheets.is_text(path)):
+        elif AUDIO_SUFFIX.fullmatch(suffix) or not (
+            _DOCUMENTS.fullmatch(suffix) or sheets.is_text(path)
+        ):
             yield Recording(str(path), path, speaker, None, session)

@@ -10,7 +10,8 @@ from typing import BinaryIO
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
 from voxtrace.io import sheets
-from voxtrace.io.manifest import sex_of
+from voxtrace.io.manifest import sex_fields
+from voxtrace.io.numerals import decimal
 from voxtrace.io.recording import Recording
 from voxtrace.io.selection import time_range
 
@@ -31,15 +32,15 @@ def read_data_folder(folder: Path, require: Sequence[str] = ()) -> list[Recordin
     recordings = []
     for key in segments or files:
         recording = files.get(key) or Recording(key, folder / "segments")
-        speaker, sex = speakers.get(key) or None, None
+        speaker, sex = speakers.get(key) or None, {}
         try:
             recording = _segment(key, segments[key], files) if segments else recording
             if "speaker" in require and not speaker:
                 raise InputError("is not in utt2spk")
-            sex = sex_of(sexes.get(speaker or "", ""), strict="sex" in require)
+            sex = sex_fields(sexes.get(speaker or "", ""), folder, strict="sex" in require)
         except InputError as error:
             recording = replace(recording, error=f"{folder}, utterance {key}: {error}")
-        recordings.append(replace(recording, speaker=speaker, sex=sex, tables=tables))
+        recordings.append(replace(recording, speaker=speaker, tables=tables, **sex))
     return recordings
 
 
@@ -77,7 +78,7 @@ def _segment(key: str, line: str, files: dict[str, Recording]) -> Recording:
         raise InputError("a line of segments is: utterance, recording, start, end [, channel]")
     if words[0] not in files:
         raise InputError(f'its recording "{words[0]}" is not in wav.scp')
-    start, last = map(sheets.decimal, words[1:3])
+    start, last = map(decimal, words[1:3])
     start, end = time_range(start, None if last == -1 else last)
     channel = int(words[3]) if words[3:] else None
     whole = files[words[0]]

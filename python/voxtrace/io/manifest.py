@@ -1,28 +1,31 @@
 """Manifests: tables with a row for each recording."""
 
-import math
 import os
-import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from voxtrace.errors import InputError
 from voxtrace.io import sheets
 from voxtrace.io.recording import Recording
-from voxtrace.io.selection import time_range
+from voxtrace.io.selection import name_of
+from voxtrace.io.selection_columns import SelectionColumns
 
+_FILE = "(_?(file|path|file_?path|file_?name))?"
 COLUMNS: sheets.Spellings = {
-    "path": ("file", "filename", "file_name", "filepath", "file_path"),
-    "speaker": ("speaker_id",),
+    "path": ("file", "file_?name", "file_?path", f"(audio|wav){_FILE}"),
+    "speaker": ("speaker_?id", "spk(_?id)?"),
     "sex": ("gender",),
-    **dict.fromkeys(("session", "corpus"), ()),
-    **dict.fromkeys(("channel", "start", "end", "textgrid", "tier", "label"), ()),
+    "session": ("session_?id",),
+    "textgrid": (f"text_?grid{_FILE}",),
+    "segments": (f"(segments|rttm){_FILE}", "labels?_(file|path)"),
+    "tier": ("tier_?name",),
+    **dict.fromkeys(("corpus", "label"), ()),
 }
 _SEXES = {
-    **dict.fromkeys(("f", "female", "woman"), "F"),
-    **dict.fromkeys(("m", "male", "man"), "M"),
+    **dict.fromkeys(("f", "w", "female", "woman", "female_feminine"), "F"),
+    **dict.fromkeys(("m", "male", "man", "male_masculine"), "M"),
     **dict.fromkeys(("", "-", "?", "u", "unknown", "na", "n/a"), None),
 }
 
@@ -30,22 +33,26 @@ _SEXES = {
 def read_manifest(path: Path, require: Sequence[str]) -> list[Recording]:
     """One recording for each row, in order. A bad row gives one that has an `error`."""
     sheet = sheets.read_sheet(path, COLUMNS, ("path", *require))
-    recordings, tables = [], (path,)
+    recordings, selection = [], SelectionColumns(sheet, sheet.others)
     for index, cells in enumerate(zip(*sheet.columns.values(), strict=True)):
         row = dict(zip(sheet.columns, map(str.strip, cells), strict=True))
-        names = ("speaker", "session", "corpus")
+        names = ("speaker", "session", "corpus", "tier")
         fields: dict[str, Any] = {key: name_of(row.get(key)) for key in names}
         fields["error"] = sheet.faults.get(index)
+        for column in ("textgrid", "segments"):
+            if row.get(column):  # without either, "label" is some other label of the corpus
+                fields[column] = located(row[column], path.parent)
+                fields["label"] = row.get("label") or None
         try:
-            fields["sex"] = sex_of(row.get("sex", ""), strict="sex" in require)
-            fields |= _selection(row, path.parent)
+            fields |= sex_fields(row.get("sex", ""), path, strict="sex" in require)
+            fields |= selection.of_row(index)
             for column in ("path", *require):
                 if not row[column] and column != "sex":
                     raise InputError(f'"{column}" is empty')
         except InputError as error:
             fields["error"] = fields["error"] or f"{sheet.place(index)}: {error}"
         file = located(row["path"], path.parent)
-        recordings.append(Recording(row["path"], file, tables=tables, **fields))
+        recordings.append(Recording(row["path"], file, tables=(path,), **fields))
     return recordings
 
 
@@ -59,11 +66,6 @@ def located(written: str, folder: Path) -> Path:
     return next(filter(os.path.exists, (folder / form for form in forms)), path)
 
 
-def name_of(text: str | None) -> str | None:
-    """One spelling for names that look alike, so that a speaker is never split in two."""
-    return " ".join(unicodedata.normalize("NFC", text).split()) if text else None
-
-
 def sex_of(text: str, *, strict: bool) -> str | None:
     """Return "F", "M" or None. An unknown word is an error only if `strict`."""
     if strict and text.casefold() not in _SEXES:
@@ -71,20 +73,8 @@ def sex_of(text: str, *, strict: bool) -> str | None:
     return _SEXES.get(text.casefold())
 
 
-def _selection(row: Mapping[str, str], folder: Path) -> dict[str, Any]:
-    selection: dict[str, Any] = {}
-    for column in ("start", "end", "channel"):
-        if text := row.get(column):
-            selection[column] = sheets.decimal(text)
-            if math.isnan(selection[column]):
-                unit = "a number counted from 0" if column == "channel" else "a number of seconds"
-                raise InputError(f'{column} is "{text}", not {unit}')
-    time_range(selection.get("start"), selection.get("end"))
-    if "channel" in selection:
-        if not re.fullmatch(r"\d+([.,]0*)?", row["channel"]):
-            raise InputError(f'channel is "{row["channel"]}", not a whole number counted from 0')
-        selection["channel"] = int(selection["channel"])
-    if row.get("textgrid"):  # without one, "label" is some other label of the corpus
-        selection["textgrid"] = located(row["textgrid"], folder)
-        selection["label"] = row.get("label") or None
-    return selection | {"tier": row.get("tier") or None}
+def sex_fields(text: str, table: Path, *, strict: bool) -> dict[str, Any]:
+    """The `sex` of a recording, and a remark if the table's code for it is unknown."""
+    remark = f'{table}: sex "{text}" is neither F nor M, so it counts as unknown.'
+    known = text.casefold() in _SEXES
+    return {"sex": sex_of(text, strict=strict), "remarks": () if known else (remark,)}

@@ -4,12 +4,14 @@ import math
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from voxtrace.errors import InputError, naming
+from voxtrace.io.annotations import Annotation, read_annotation
 from voxtrace.io.audio import Audio
 from voxtrace.io.paths import PathLike, as_path
-from voxtrace.io.selection import Segment, Segments, read_textgrid, time_range
+from voxtrace.io.selection import Segment, Segments, time_range
+from voxtrace.io.sheets import listing
 from voxtrace.io.stream import Stream
 
 
@@ -33,39 +35,63 @@ class Recording:
     """Counted from 0. None mixes the channels."""
     start: float | None = None
     end: float | None = None
-    """In seconds. With a TextGrid, they narrow its intervals."""
+    """In seconds. With a TextGrid or `segments`, they narrow its intervals."""
     textgrid: Path | None = None
     tier: str | None = None
     label: str | None = None
-    """Use the intervals of `tier` that have this text. None uses all that have any text."""
+    """Use the intervals that have this text. None uses all, or of a TextGrid all that have any."""
     corpus: str | None = None
     """The collection that it comes from, if a manifest joins several."""
     error: str | None = None
     """What was wrong with its row in a table. Loading it raises this."""
     tables: tuple[Path, ...] = field(default=(), compare=False, repr=False)
     """The files that listed it."""
-    segments: Segments | None = None
-    """Stretches to choose from by `label`, in place of a TextGrid's."""
+    segments: PathLike | Segments | None = None
+    """RTTM, Audacity labels, a TextGrid or a table of times; or the stretches themselves."""
+    remarks: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """What the table that listed it left in doubt."""
 
     @property
     def files(self) -> tuple[Path, ...]:
         """Every input behind this recording, none of which an output may replace."""
-        return (self.path, *self.tables, *([self.textgrid] if self.textgrid else []))
+        return (self.path, *self.tables, *filter(None, [self.annotation_file]))
 
-    def selection(self) -> Segments:
-        """The stretches that `start`, `end`, `label` and the TextGrid or `segments` leave."""
-        window, segments = time_range(self.start, self.end), self.segments
-        if self.textgrid is not None:
-            segments = read_textgrid(as_path(self.textgrid), self.tier)
-        elif segments is None:
-            if self.tier is not None or self.label is not None:
-                raise InputError("a tier or a label needs a TextGrid")
-            segments = Segments([Segment(0, math.inf)])
+    @property
+    def annotation_file(self) -> Path | None:
+        """The file that `textgrid` or `segments` names."""
+        file = self.textgrid if self.segments is None else self.segments
+        return None if file is None or isinstance(file, Segments) else as_path(file)
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """What an RTTM may call its file, of which the stem is the usual."""
+        path = as_path(self.path)
+        return path.stem, self.name, f"{path.parent.name}/{path.name}"
+
+    def annotation(self) -> Annotation:
+        """Read every stretch that `textgrid` or `segments` marks. With neither, all is marked."""
+        if self.textgrid is not None and self.segments is not None:
+            raise InputError("has both a TextGrid and segments; give one")
+        if file := self.annotation_file:
+            return read_annotation(file, self.ids, self.tier, self.channel)
+        if self.tier is not None or (self.label is not None and self.segments is None):
+            raise InputError(
+                "a tier or a label needs a TextGrid (--textgrid) or, for a label, --segments"
+            )
+        whole = Segments([Segment(0, math.inf)])
+        return Annotation(self.segments if isinstance(self.segments, Segments) else whole)
+
+    def selection(self, annotation: Annotation | None = None) -> Segments:
+        """Those stretches of the `annotation` that `label`, `start` and `end` leave."""
+        window, segments = time_range(self.start, self.end), (annotation or self.annotation())[0]
         if chosen := segments.labelled(self.label).crop(*window):
             return chosen
-        labels = ", ".join(sorted({segment.label for segment in segments})[:10]) or "none"
-        wanted = f"the label {self.label!r}" if self.label else "text"
-        raise InputError(f"no interval with {wanted} in the selected time (labels: {labels})")
+        labels = listing(sorted({segment.label for segment in segments}))
+        wanted = f" with the label {self.label!r}" if self.label else ""
+        marked = self.annotation_file or "the selection"
+        raise InputError(
+            f"{marked} has no interval{wanted} in the selected time (labels: {labels})"
+        )
 
     def stream(self, *, one_speaker: bool = False) -> Stream:
         """The selected part, to read in blocks."""
@@ -84,6 +110,7 @@ class Recording:
 SELECTION = ("channel", "start", "end", "textgrid", "tier", "label", "segments")
 """The fields of a `Recording` that choose a part of its file."""
 Source = PathLike | Recording | Audio
+AnySource = TypeVar("AnySource", bound=Source)
 
 
 def as_recording(source: PathLike | Recording) -> Recording:
@@ -91,14 +118,41 @@ def as_recording(source: PathLike | Recording) -> Recording:
     return source if isinstance(source, Recording) else Recording(str(source), as_path(source))
 
 
-def selected(source: Source, **selection: Any) -> Source:
-    """Return a file with those fields of `Recording` set that are not None."""
+def selected(source: AnySource, **selection: Any) -> AnySource | Recording:
+    """Return a file with those fields of `Recording` set that are not None.
+
+    They narrow the part that a recording already selects, and never widen it.
+    """
     chosen = {name: value for name, value in selection.items() if value is not None}
-    if not isinstance(source, Audio):
-        return replace(as_recording(source), **chosen)
-    if chosen:
-        raise InputError(f"{' and '.join(chosen)} can select from a file, but not from an Audio")
-    return source
+    if isinstance(source, Audio):
+        if chosen:
+            raise InputError(
+                f"{' and '.join(chosen)} can select from a file, but not from an Audio"
+            )
+        return source
+    recording = as_recording(source)
+    for name in ("channel", "textgrid", "tier", "label", "segments"):
+        if (own := getattr(recording, name)) is not None and chosen.get(name, own) != own:
+            raise InputError(f"{recording.name}: already has the {name} {own}, not {chosen[name]}")
+    with naming(recording.name):
+        start, end = time_range(chosen.get("start"), chosen.get("end"))
+        if recording.start is not None:
+            chosen["start"] = max(start, time_range(recording.start, None)[0])
+        if recording.end is not None:
+            chosen["end"] = min(end or math.inf, time_range(None, recording.end)[1] or 0)
+        if chosen.get("start", 0) >= chosen.get("end", math.inf):
+            own_end = "its end" if recording.end is None else f"{recording.end:g} s"
+            span = f"{recording.start or 0:g} s to {own_end}"
+            raise InputError(f"start and end leave nothing of its own part, from {span}")
+    return replace(recording, **chosen)
+
+
+def narrowed(recording: Recording, **selection: Any) -> Recording:
+    """Like `selected`, for a row of a batch: a clash becomes that row's `error`."""
+    try:
+        return as_recording(selected(recording, **selection))
+    except InputError as error:
+        return replace(recording, error=recording.error or str(error))
 
 
 def on_channel(recording: Recording, channel: int | None) -> Recording:

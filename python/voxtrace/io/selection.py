@@ -1,12 +1,11 @@
-"""The stretches of a recording to use: between two times, or from a Praat TextGrid."""
+"""The stretches of a recording to use, and the names that they bear."""
 
 import math
-from pathlib import Path
+import unicodedata
 from typing import NamedTuple
 
 from voxtrace import arguments, limits
-from voxtrace.errors import InputError, naming
-from voxtrace.io.paths import open_input
+from voxtrace.errors import InputError
 
 Range = tuple[float, float | None]
 """From one time to another in seconds; None is the end of the recording."""
@@ -44,7 +43,8 @@ class Segments(tuple[Segment, ...]):
 
     def labelled(self, label: str | None) -> "Segments":
         """Those that bear `label`, or all if it is None."""
-        return Segments(segment for segment in self if label in (None, segment.label))
+        wanted = name_of(label)
+        return Segments(x for x in self if label is None or name_of(x.label) == wanted)
 
     def merged(self) -> list[Range]:
         """The time that they cover, in order. Segments that touch or overlap become one."""
@@ -56,34 +56,6 @@ class Segments(tuple[Segment, ...]):
         return [time_range(start, None if end == math.inf else end) for start, end in spans]
 
 
-def read_textgrid(path: Path, tier: str | None) -> Segments:
-    """The intervals of `tier` that have text. `tier` may be None if there is only one."""
-    with naming(path):
-        tiers = _interval_tiers(path)
-        name = next(iter(tiers)) if tier is None and len(tiers) == 1 else tier
-        if name is None or name not in tiers:
-            problem = "choose a tier" if tier is None else f'no interval tier "{tier}"'
-            raise InputError(f"{problem} (found: {', '.join(tiers) or 'none'})")
-    return tiers[name]
-
-
-def _interval_tiers(path: Path) -> dict[str, Segments]:
-    from praatio import textgrid
-
-    open_input(path).close()
-    try:
-        grid = textgrid.openTextgrid(str(path), True, "silence", "rename")
-    except Exception as error:  # praatio lets the errors of its string handling through
-        raise InputError(
-            f"is not a TextGrid in Praat's long or short text form ({error})"
-        ) from None
-    # praatio reads a cut file as far as it goes, but Praat's intervals reach the end of their tier.
-    for last in grid.tiers[-1:]:
-        reached = last.entries[-1][1] if last.entries else 0
-        if isinstance(last, textgrid.IntervalTier) and reached < last.maxTimestamp - 1e-3:
-            raise InputError(f'is truncated: the intervals of "{last.name}" stop at {reached:g} s')
-    return {
-        tier.name: Segments(Segment(*entry) for entry in tier.entries if entry.label)
-        for tier in grid.tiers
-        if isinstance(tier, textgrid.IntervalTier)
-    }
+def name_of(text: str | None) -> str | None:
+    """One spelling for names that look alike, so that a speaker is never split in two."""
+    return " ".join(unicodedata.normalize("NFC", text).split()) if text else None

@@ -2,22 +2,29 @@
 
 import csv
 import io
-import math
+import itertools
+import json
 import re
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from voxtrace import limits
 from voxtrace.errors import InputError
 from voxtrace.io.paths import open_input
 
 Spellings = Mapping[str, Sequence[str]]
-"""Each column to read, with the other names that it may go by."""
+"""Each column to read, with patterns for its other headings as `plain_heading` spells them."""
 
 _TITLE_LINES = 30
+_MOST_COLUMNS = 1000
+_MOST_LISTED = 10
 
 
 @dataclass
@@ -30,24 +37,32 @@ class Sheet:
     faults: dict[int, str]
     """What is wrong with the shape of a row, by its index."""
     headings: dict[str, str]
-    """The heading of each column."""
+    """The heading of each column, as it was written."""
+    others: list[tuple[str, list[str]]]
+    """The heading and the cells of each column that was not asked for."""
+    delimiter: str
 
     def place(self, row: int) -> str:
         """Where a row is, for a message."""
         return f"{self.path}, line {self.lines[row]}"
 
 
-def read_lines(path: Path) -> list[str]:
-    """The lines of a UTF-8 file, with their ends."""
+def read_bytes(path: Path) -> bytes:
+    """The contents of a file that is no larger than a table may be."""
     with open_input(path) as file:
         if file.seek(0, 2) > limits.MAX_TABLE_BYTES:
             raise InputError(f"{path}: is past the limit of {limits.MAX_TABLE_BYTES} bytes")
         file.seek(0)
-        try:
-            with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
-                return text.readlines()
-        except UnicodeError:
-            raise InputError(f'{path}: is not UTF-8 text; save it as "CSV UTF-8"') from None
+        return file.read()
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a UTF-8 file, with their ends."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), encoding="utf-8-sig").readlines()
+    except UnicodeError:
+        form = '"CSV UTF-8"' if path.suffix.lower() in (".csv", ".tsv") else "UTF-8"
+        raise InputError(f"{path}: is not UTF-8 text; save it as {form}") from None
 
 
 def is_text(path: Path) -> bool:
@@ -65,34 +80,51 @@ def head(path: Path, size: int) -> bytes:
     return b""
 
 
-def has_header(path: Path, spellings: Spellings) -> bool:
-    """Whether this is text in which some line near the top names one of these columns."""
+def has_header(path: Path, spellings: Spellings, required: Sequence[str] = ()) -> bool:
+    """Whether some line near the top of a text names one of these columns, and all `required`."""
     lines = head(path, 2**14).decode("utf-8-sig", "replace").splitlines()
-    return is_text(path) and bool(_header(lines, spellings, ())[2])
+    if lines and lines[0].startswith('{"'):
+        lines = [",".join(re.findall(r'"(\w+)": ?', lines[0]))]
+    named = _header(lines, spellings, required)[2] if is_text(path) else set()
+    return bool(named) and named.issuperset(required)
 
 
-def read_sheet(path: Path, spellings: Spellings, required: Sequence[str]) -> Sheet:
-    """Read the named columns, under any title rows, with commas, semicolons or tabs between."""
+def read_sheet(
+    path: Path, spellings: Spellings, required: Sequence[str], also: Spellings | None = None
+) -> Sheet:
+    """Read the named columns, under any title rows, with commas, semicolons or tabs between.
+
+    `also` names further columns by which to know the header. JSON lines are read as a table too.
+    """
     lines = read_lines(path)
-    top, delimiter, _ = _header(lines, spellings, required)
     if not any(line.strip() for line in lines):
         raise InputError(f"{path}: is empty")
-    written = _cells(lines[top], delimiter)
-    names, width, places = list(map(_heading, written)), len(written), {}
+    if lines[0].startswith('{"'):
+        top, delimiter, (written, rows) = 0, ",", _json_rows(path, lines)
+    else:
+        top, delimiter, _ = _header(lines, {**spellings, **(also or {})}, required)
+        written = [cell.strip() for cell in cells_in(lines[top], delimiter)]
+        rows = _rows(lines, top + 1, delimiter)
+    width, places = len(written), {}
     for column, others in spellings.items():
-        if name := next((name for name in (column, *others) if name in names), None):
-            if names.count(name) > 1:
-                raise InputError(f'{path}, line {top + 1}: has two columns named "{name}"')
-            places[column] = names.index(name)
-        elif column in required:
-            found = ", ".join(filter(None, map(str.strip, written)))[:200]
+        for pattern in (column, *others):
+            if matches := [at for at, name in enumerate(written) if is_named(name, [pattern])]:
+                if len(matches) > 1:
+                    both = " and ".join(f'"{written[at]}"' for at in matches[:2])
+                    raise InputError(
+                        f"{path}, line {top + 1}: has two columns, {both}, for {column}"
+                    )
+                places[column] = matches[0]
+                break
+        if column in required and column not in places:
+            found = ", ".join(filter(None, written))[:200]
             raise InputError(f'{path}, line {top + 1}: no column "{column}" (found: {found})')
 
     def fault(row: list[str]) -> str | None:
         spills = "".join(row[width:]).strip()
         return spills and f"has {len(row)} cells under {width} headings; quote any {delimiter!r}"
 
-    return _sheet(path, _rows(lines, top + 1, delimiter), names, places, fault)
+    return _sheet(path, rows, written, places, fault, delimiter)
 
 
 def read_words(path: Path) -> Sheet:
@@ -113,6 +145,7 @@ def _sheet(
     headings: list[str],
     places: dict[str, int],
     fault: Callable[[list[str]], str | None],
+    delimiter: str = " ",
 ) -> Sheet:
     """Gather the columns at `places`. `fault` judges each row of another width."""
     # One flat list, since a million row lists would keep the garbage collector busy.
@@ -129,23 +162,35 @@ def _sheet(
     if not lines:
         raise InputError(f"{path}: has no rows below its header")
     columns = {column: cells[at::width] for column, at in places.items()}
-    return Sheet(path, columns, lines, faults, {name: headings[at] for name, at in places.items()})
+    named = {column: headings[at] for column, at in places.items()}
+    others = [(headings[at], cells[at::width]) for at in range(width) if at not in places.values()]
+    return Sheet(path, columns, lines, faults, named, others, delimiter)
 
 
-def decimal(text: str) -> float:
-    """A cell as a finite number, with a point or a comma for decimals; NaN if it is not one."""
-    try:
-        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", "!"))
-    except ValueError:
-        return math.nan
-    return value if math.isfinite(value) else math.nan
+def converted(cells: list[str], convert: Callable[[str], Any], dtype: Any) -> NDArray[Any]:
+    """Apply `convert` once to each distinct cell."""
+    values = {cell: convert(cell.strip()) for cell in dict.fromkeys(cells)}
+    return np.fromiter(map(values.__getitem__, cells), dtype, len(cells))
 
 
-def _heading(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().casefold())
+def listing(names: Iterable[str]) -> str:
+    """The first few names, for a message."""
+    first = [name[:40] for name in itertools.islice(names, _MOST_LISTED + 1)]
+    return ", ".join(first[:_MOST_LISTED] + ["..."] * (len(first) > _MOST_LISTED)) or "none"
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def plain_heading(heading: str) -> str:
+    """In lower case with underscores between its words, so "Start (s)" becomes "start_s"."""
+    return re.sub(r"[\W_]+", "_", heading[:200].casefold()).strip("_")
+
+
+def is_named(heading: str, patterns: Iterable[str]) -> bool:
+    """Whether one of the patterns matches a heading."""
+    return bool(re.fullmatch("|".join(patterns), plain_heading(heading)))
+
+
+def cells_in(line: str, delimiter: str) -> list[str]:
+    """The cells of one line, without their quotes."""
     try:
         return next(csv.reader([line.rstrip("\n")], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
@@ -154,16 +199,38 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 def _header(
     lines: Sequence[str], spellings: Spellings, required: Sequence[str]
-) -> tuple[int, str, int]:
-    """The first line, and its delimiter, that names the most columns; and how many that is."""
-    best, most = (0, ","), (0, 0)
-    for index, line in enumerate(lines[:_TITLE_LINES]):
-        for delimiter in ",;\t":
-            names = set(map(_heading, _cells(line, delimiter)))
-            found = {column for column, others in spellings.items() if names & {column, *others}}
-            if (count := (len(found.intersection(required)), len(found))) > most:
-                best, most = (index, delimiter), count
-    return *best, most[1]
+) -> tuple[int, str, set[str]]:
+    """The first line, and its delimiter, that names the most columns; and those columns."""
+    patterns = {name: f"(?m)^({'|'.join([name, *more])})$" for name, more in spellings.items()}
+
+    def named(index: int, delimiter: str) -> tuple[int, str, set[str]]:
+        headings = "\n".join(map(plain_heading, cells_in(lines[index], delimiter)[:_MOST_COLUMNS]))
+        return index, delimiter, {name for name in patterns if re.search(patterns[name], headings)}
+
+    tops = range(min(len(lines), _TITLE_LINES))
+    candidates = [(0, ",", set[str]()), *(named(top, mark) for top in tops for mark in ",;\t")]
+    best = max(candidates, key=lambda x: (len(x[2].intersection(required)), len(x[2])))
+    # Any title has spaces, so they part headings only on the first line and as a last resort.
+    if lines and len(required) > 1 and not best[2].issuperset(required):
+        spaced = named(0, " ")
+        return spaced if spaced[2].issuperset(required) else best
+    return best
+
+
+def _json_rows(path: Path, lines: list[str]) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The keys, and then the values with their line number, of one JSON object on each line."""
+    objects = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                objects[number] = {**json.loads(line)}
+        except (ValueError, TypeError, RecursionError):
+            raise InputError(f"{path}, line {number}: is not one JSON object") from None
+    keys = list(dict.fromkeys(itertools.chain(*objects.values())))[:_MOST_COLUMNS]
+    return keys, (
+        (number, ["" if row.get(key) is None else str(row[key]) for key in keys])
+        for number, row in objects.items()
+    )
 
 
 def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -178,4 +245,4 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, l
             return
         except csv.Error:
             start += done + 1
-            yield start, _cells(lines[start - 1], delimiter)
+            yield start, cells_in(lines[start - 1], delimiter)

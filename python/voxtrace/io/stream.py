@@ -70,6 +70,12 @@ class Stream:
             seconds = sum(max(0, min(end or length, length) - start) for start, end in self._ranges)
             return joined(self._mono(self._selected(decoder), rate), round(seconds * rate))
 
+    def file_seconds(self, most: float = limits.MAX_SECONDS) -> float:
+        """The duration of the whole file, or `most` if that is less. It may have to be decoded."""
+        with self._decoder() as decoder:
+            decoder.skip_to(math.ceil(min(most, limits.MAX_SECONDS) * decoder.sample_rate))
+            return decoder.position / decoder.sample_rate
+
     def _decoder(self) -> AbstractContextManager[Decoder]:
         if not isinstance(self._source, tuple):
             return decoder_for(self._source, self._channel)

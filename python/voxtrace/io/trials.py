@@ -1,7 +1,8 @@
-"""Trial lists, and files of labelled scores."""
+"""Trial lists, and the enrolment lists that go with them."""
 
 import math
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,22 +13,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace.arguments import Doubles
-from voxtrace.errors import InputError
+from voxtrace.errors import InputError, naming
 from voxtrace.io import sheets
-from voxtrace.io.corpus import Corpus, as_corpus
-from voxtrace.io.manifest import located, name_of
+from voxtrace.io.corpus import AUDIO_SUFFIX, Corpus, as_corpus
+from voxtrace.io.manifest import located
+from voxtrace.io.numerals import decimal
 from voxtrace.io.paths import PathLike, as_path
-from voxtrace.io.recording import Recording
+from voxtrace.io.recording import Recording, narrowed
+from voxtrace.io.selection import name_of
+from voxtrace.io.selection_columns import SelectionColumns, channel_of
 from voxtrace.io.tables import Column, write_columns
 
-_LABEL = {"label": ("same", "same_speaker", "is_target", "target")}
-_SIDES = dict.fromkeys(("known", "questioned"), ())
-_SCORE = {"log10_lr": ("score", "llr")}
-_SPEAKERS = dict.fromkeys(("known_speaker", "questioned_speaker"), ())
+LABEL_COLUMN = {"label": ("same", "same_speaker", "is_target", "target", "target_?type", "truth")}
+_SIDES = ("known", "questioned")
+_OUR_COLUMNS = dict.fromkeys(_SIDES, ())
+_NIST_COLUMNS = {
+    "known": ("model(_?id)?", "enroll?(ment)?(_?(id|file|path|utt))?"),
+    "questioned": ("segment(_?id)?", "test(_?(id|file|path|utt|segment))?"),
+}
+_ENROLMENT_COLUMNS = {
+    "known": (*_NIST_COLUMNS["known"], "speaker(_?id)?"),
+    "segment": ("segment_?id", "utt(erance)?(_?id)?", "path", "file(_?name)?"),
+}
 _TRUTHS: dict[str | float, float] = {
-    **dict.fromkeys((1, "target", "tgt", "same", "true", "yes"), 1.0),
-    **dict.fromkeys((0, -1, "nontarget", "non-target", "imp", "impostor"), 0.0),
-    **dict.fromkeys(("different", "false", "no"), 0.0),
+    **dict.fromkeys((1, "target", "tgt", "tar", "same", "true", "yes", "genuine"), 1.0),
+    **dict.fromkeys((0, -1, "nontarget", "non-target", "non_target", "non", "imp"), 0.0),
+    **dict.fromkeys(("impostor", "imposter", "different", "false", "no"), 0.0),
 }
 
 
@@ -43,184 +54,240 @@ class Trials:
     """1 for one speaker, 0 for two and NaN if unreadable; None if the list has no labels."""
     groups: dict[int, list[int]] = field(default_factory=dict)
     """Where a name is that of a speaker with several recordings: from its index to theirs."""
+    selections: dict[str, list[str]] = field(default_factory=dict)
+    """The list's columns that choose a side or a time, by heading."""
+
+    def columns(self) -> dict[str, Column]:
+        """`known`, `questioned` and the `selections`, as the list gave them."""
+        names = np.array([recording.name for recording in self.recordings], object)
+        return {"known": names[self.known], "questioned": names[self.questioned], **self.selections}
 
     def write(
         self, path: PathLike, results: Mapping[str, Column], inputs: Iterable[Any] = ()
     ) -> None:
-        """Write the columns `known` and `questioned`, as the list gave them, and then `results`."""
-        names = np.array([recording.name for recording in self.recordings], object)
-        pairs = {"known": names[self.known], "questioned": names[self.questioned]}
-        write_columns(path, {**pairs, **results}, [*self.recordings, *inputs])
+        """Write the list's `columns`, and then `results`."""
+        write_columns(path, {**self.columns(), **results}, [*self.recordings, *inputs])
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """The usable rows of a score file."""
-
-    labels: NDArray[np.bool_]
-    scores: Doubles
-    column: str
-    """The heading of the scores: "log10_lr", "llr", or "score" if it says nothing of their kind."""
-    known_speakers: NDArray[np.str_] | None
-    questioned_speakers: NDArray[np.str_] | None
-    skipped: list[str]
-    """A message for each row that was left out."""
-
-
-def read_trials(path: PathLike, corpus: Corpus | None = None) -> Trials:
-    """Read a table with `known`, `questioned` and perhaps `label`, or a Kaldi or VoxCeleb list.
+def read_trials(
+    path: PathLike, corpus: Corpus | None = None, *, enrolment: PathLike | None = None
+) -> Trials:
+    """Read a table with `known` and `questioned`, or a NIST, Kaldi or VoxCeleb list.
 
     A name is a path from the list's folder, or is looked up in `corpus` (any INPUT) as an id, a
-    speaker or the end of a path. A list inside a Kaldi data folder uses that folder.
+    speaker or the end of a path. Of two corpora, `[enrolment_folder, test_folder]`, known names are
+    looked for in the first and questioned ones in the second, and only then in the other. A list
+    inside a Kaldi data folder uses that folder. `enrolment` lists the recordings of each model.
     """
     table = as_path(path)
     sheet = _trial_sheet(table)
     if corpus is None and (table.parent / "wav.scp").is_file():
         corpus = table.parent
-    finder = _Finder(table, [] if corpus is None else as_corpus(corpus))
-    known, questioned = (_converted(sheet.columns[side], finder.index, np.intp) for side in _SIDES)
+    is_pair = isinstance(corpus, list | tuple) and len(corpus) == 2
+    parts: Any = corpus if is_pair else [] if corpus is None else [corpus]
+    catalogues = [_Catalogue(as_corpus(part)) for part in parts]
+    finder = _Finder(table)
+    if enrolment is not None:
+        catalogues.insert(0, _Catalogue(_enrolled(as_path(enrolment), catalogues), models=True))
+    selections = _selections(sheet)
+    tests = [catalogue for catalogue in reversed(catalogues) if not catalogue.models]
+    known = finder.indices(sheet, "known", selections["known"], catalogues)
+    questioned = finder.indices(sheet, "questioned", selections["questioned"], tests)
     for row, fault in sheet.faults.items():
         name = finder.recordings[questioned[row]].name
         questioned[row] = finder.add(Recording(name, table, error=fault))
-    labels = _labels(sheet.columns["label"]) if "label" in sheet.columns else None
-    return Trials(finder.recordings, known, questioned, labels, finder.groups)
+    labels = labels_of(sheet.columns["label"]) if "label" in sheet.columns else None
+    used = selections["known"].used | selections["questioned"].used
+    return Trials(finder.recordings, known, questioned, labels, finder.groups, used)
 
 
-def holds_scores(path: PathLike) -> bool:
-    """Whether this is a table whose header names a column of scores."""
-    return sheets.has_header(as_path(path), _SCORE)
+def labels_of(cells: list[str]) -> Doubles:
+    """1 for each word or number that means one speaker, 0 for two, and otherwise NaN."""
+
+    def truth(text: str) -> float:
+        return _TRUTHS.get(text.casefold(), _TRUTHS.get(decimal(text), math.nan))
+
+    return sheets.converted(cells, truth, np.float64)
 
 
-def read_scores(path: PathLike) -> Scores:
-    """Read a table with `label` and `log10_lr` or `score`, or lines that hold a label and a score.
+def mostly_labels(cells: list[str]) -> bool:
+    """Whether this is a column of labels."""
+    return bool(np.isnan(labels_of(cells[:1000])).mean() <= 0.5)
 
-    The optional columns `known_speaker` and `questioned_speaker` let validation resample speakers.
-    """
-    table = as_path(path)
-    if _is_table(table, _SCORE):
-        sheet = sheets.read_sheet(table, {**_SCORE, **_LABEL, **_SPEAKERS}, ("log10_lr", "label"))
-    else:
-        sheet = _scored_words(sheets.read_words(table))
-    labels, written = _labels(sheet.columns["label"]), sheet.columns["log10_lr"]
-    scores = np.fromiter(map(sheets.decimal, written), np.float64, len(written))
-    usable = ~np.isnan(labels + scores)
-    usable[list(sheet.faults)] = False
-    skipped = [
-        sheet.faults.get(row)
-        or f"{sheet.place(row)}: needs a label and a finite score, not "
-        f'"{sheet.columns["label"][row].strip()}" and "{written[row].strip()}"'
-        for row in np.flatnonzero(~usable).tolist()
-    ]
-    # Leaving out a whole kind of row, such as negatives in brackets, would bias every figure.
-    unreadable = sum(bool(written[row].strip()) for row in np.flatnonzero(~usable).tolist())
-    if not usable.any() or unreadable > 1 + len(usable) / 20:
-        raise InputError(f"{skipped[0]}; {len(skipped)} of {len(usable)} rows are unusable")
-    known, questioned = (_speakers(sheet.columns.get(side), usable) for side in _SPEAKERS)
-    column = sheet.headings.get("log10_lr", "score")
-    return Scores(labels[usable] == 1, scores[usable], column, known, questioned, skipped)
+
+class _Catalogue:
+    """The recordings of a corpus under every name that a list may have for them."""
+
+    def __init__(self, corpus: Sequence[Recording], *, models: bool = False) -> None:
+        self.models = models
+        self.by_name, self.by_speaker, self.by_ending = (
+            defaultdict[str | None, list[Recording]](list) for _ in range(3)
+        )
+        for recording in dict.fromkeys(corpus):
+            self.by_speaker[recording.speaker].append(recording)
+            if models:
+                continue
+            self.by_name[recording.name].append(recording)
+            folders = recording.path.parent.parts[-3:]
+            for start in range(len(folders) + 1):
+                for last in {recording.path.stem, recording.path.name}:
+                    self.by_ending["/".join((*folders[start:], last))].append(recording)
+
+
+def _find(
+    name: str, folder: Path, catalogues: Sequence[_Catalogue]
+) -> tuple[list[Recording], bool]:
+    """The recordings that a name may mean, and whether it is the name of their speaker."""
+    if not name:
+        raise InputError("the row lacks a recording")
+    path, suffix = located(name, folder), PurePosixPath(name).suffix
+    # Without the suffix too, since VoxCeleb's lists say .wav of files that are .m4a.
+    stem = name.removesuffix(suffix) if AUDIO_SUFFIX.fullmatch(suffix.lower()) else name
+    for catalogue in catalogues:
+        if matches := catalogue.by_name.get(name):
+            return matches, False
+        if catalogue.models or not os.path.isfile(path):  # noqa: PTH113
+            if matches := catalogue.by_speaker.get(name_of(name) or ""):
+                return matches, True
+            if matches := catalogue.by_ending.get(name) or catalogue.by_ending.get(stem):
+                return matches, False
+    if (sided := re.fullmatch("(.+):([aAbB])", name)) and not os.path.isfile(path):  # noqa: PTH113
+        matches, is_speaker = _find(sided[1], folder, catalogues)
+        return [narrowed(x, channel=channel_of(sided[2])) for x in matches], is_speaker
+    error = None
+    if catalogues and not os.path.exists(path):  # noqa: PTH110
+        error = f"{name}: is neither a file nor a recording or speaker of the corpus"
+    return [Recording(name, path, error=error)], False
+
+
+def _one(name: str, matches: list[Recording], folder: Path) -> Recording:
+    if len(matches) == 1:
+        return replace(matches[0], name=name)
+    error = f"{name}: stands for {len(matches)} recordings of the corpus, not for one"
+    return Recording(name, folder / name, error=error)
+
+
+def _on_side(matches: list[Recording], part: Mapping[str, Any]) -> list[Recording]:
+    """A corpus may list each side of a call as a recording of its own."""
+    fitting = [x for x in matches if x.channel is None or part.get("channel") in (None, x.channel)]
+    return [narrowed(recording, **part) if part else recording for recording in fitting or matches]
 
 
 class _Finder:
     """Gives each name in a trial list the index of its recording."""
 
-    def __init__(self, table: Path, corpus: Sequence[Recording]) -> None:
+    def __init__(self, table: Path) -> None:
         self.recordings: list[Recording] = []
         self.groups: dict[int, list[int]] = {}
-        self._table, self._indices = table, dict[Recording, int]()
-        self._by_name, self._by_speaker, self._by_ending = (
-            defaultdict[str | None, list[Recording]](list) for _ in range(3)
-        )
-        for recording in dict.fromkeys(corpus):
-            self._by_name[recording.name].append(recording)
-            self._by_speaker[recording.speaker].append(recording)
-            parts = (*recording.path.parent.parts[-3:], recording.path.stem)
-            for start in range(len(parts)):
-                self._by_ending["/".join(parts[start:])].append(recording)
+        self._table, self._indices = table, dict[object, int]()
 
-    def add(self, recording: Recording) -> int:
-        if recording not in self._indices:
-            self._indices[recording] = len(self.recordings)
+    def add(self, recording: Recording, members: Sequence[Recording] = ()) -> int:
+        if (key := (recording, *members)) not in self._indices:
+            self._indices[key] = len(self.recordings)
             self.recordings.append(replace(recording, tables=(*recording.tables, self._table)))
-        return self._indices[recording]
+            if members:
+                self.groups[self._indices[key]] = list(map(self.add, members))
+        return self._indices[key]
 
-    def index(self, name: str) -> int:
-        path = located(name, self._table.parent)
-        speaker = None
-        matches = self._by_name.get(name)
-        if not matches and self._by_name and not os.path.isfile(path):  # noqa: PTH113
-            # Without the suffix too, since VoxCeleb's lists say .wav of files that are .m4a.
-            stem = name.removesuffix(PurePosixPath(name).suffix)
-            speaker = self._by_speaker.get(name)
-            matches = speaker or self._by_ending.get(name) or self._by_ending.get(stem)
-        if matches and len(matches) == 1:
-            return self.add(replace(matches[0], name=name))
-        error = None
-        if matches:
-            error = f"{name}: stands for {len(matches)} recordings of the corpus, not for one"
-        elif not name:
-            error = f"{self._table}: the row lacks a recording"
-        index = self.add(Recording(name, path, error=error))
-        if speaker:
-            self.groups[index] = list(map(self.add, speaker))
-        return index
-
-
-def _converted(cells: list[str], convert: Any, dtype: Any) -> NDArray[Any]:
-    """Apply `convert` once to each distinct cell."""
-    values = {cell: convert(cell.strip()) for cell in dict.fromkeys(cells)}
-    return np.fromiter(map(values.__getitem__, cells), dtype, len(cells))
-
-
-def _speakers(cells: list[str] | None, usable: NDArray[np.bool_]) -> NDArray[np.str_] | None:
-    names = None if cells is None else _converted(cells, lambda text: name_of(text) or "", object)
-    return None if names is None else names[usable].astype(str)
+    def indices(
+        self,
+        sheet: sheets.Sheet,
+        side: str,
+        selection: SelectionColumns,
+        catalogues: Sequence[_Catalogue],
+    ) -> NDArray[np.intp]:
+        """Look up each distinct name of a side, with its selection, once."""
+        names, folder = sheet.columns[side], self._table.parent
+        keys: Any = (
+            list(zip(names, *selection.used.values(), strict=True)) if selection.used else names
+        )
+        rows = dict(zip(keys, range(len(keys)), strict=True))
+        for key, row in rows.items():
+            name = names[row].strip()
+            try:
+                matches, is_speaker = _find(name, folder, catalogues)
+                matches = _on_side(matches, selection.of_row(row))
+            except InputError as error:
+                fault = f"{sheet.place(row)}: {error}"
+                matches, is_speaker = [Recording(name, self._table, error=fault)], False
+            members = matches if is_speaker and len(matches) > 1 else []
+            rows[key] = self.add(_one(name, matches, folder), members)
+        return np.fromiter(map(rows.__getitem__, keys), np.intp, len(keys))
 
 
-def _labels(cells: list[str]) -> Doubles:
-    def truth(text: str) -> float:
-        return _TRUTHS.get(text.casefold(), _TRUTHS.get(sheets.decimal(text), math.nan))
-
-    return _converted(cells, truth, np.float64)
-
-
-def _mostly_labels(cells: list[str]) -> bool:
-    return bool(np.isnan(_labels(cells[:1000])).mean() <= 0.5)
-
-
-def _is_table(path: Path, columns: sheets.Spellings) -> bool:
-    return path.suffix.lower() == ".csv" or sheets.has_header(path, columns)
+def _selections(sheet: sheets.Sheet) -> dict[str, SelectionColumns]:
+    """Columns such as known_start belong to that side. In NIST's lists, `side` is the test's."""
+    owned = defaultdict[str, list[tuple[str, list[str]]]](list)
+    is_nist = sheets.plain_heading(sheet.headings.get("known", "")) != "known"
+    for heading, cells in sheet.others:
+        name = sheets.plain_heading(heading)
+        of_test = name == "side" or (is_nist and name == "channel")
+        owned["questioned" if of_test else name.split("_")[0]].append((heading, cells))
+    sides = {side: SelectionColumns(sheet, owned.pop(side, []), f"{side}_") for side in _SIDES}
+    for columns in owned.values():
+        for heading in SelectionColumns(sheet, columns).used:
+            raise InputError(
+                f'{sheet.path}: the column "{heading}" selects a part, but of which recording? '
+                'Put "known_" or "questioned_" in front of its heading'
+            )
+    return sides
 
 
 def _trial_sheet(path: Path) -> sheets.Sheet:
-    if _is_table(path, _SIDES):
-        return sheets.read_sheet(path, {**_SIDES, **_LABEL}, [*_SIDES])
+    if sheets.has_header(path, _NIST_COLUMNS, _SIDES) and not _is_ours(path):
+        return sheets.read_sheet(path, _NIST_COLUMNS | LABEL_COLUMN, _SIDES)
+    if path.suffix.lower() == ".csv" or _is_ours(path):
+        return sheets.read_sheet(path, _OUR_COLUMNS | LABEL_COLUMN, _SIDES)
     sheet = sheets.read_words(path)
-    columns = list(sheet.columns.values())
-    if len(columns) == 3 and _mostly_labels(columns[2]):
-        names = ["known", "questioned", "label"]
-    elif len(columns) == 3 and _mostly_labels(columns[0]):
-        names = ["label", "known", "questioned"]
-    elif len(columns) == 2:
-        names = ["known", "questioned"]
-    else:
+    names, columns, sides = list(sheet.columns.values()), {}, []
+    for at in (-1, 0):
+        if len(names) > 2 and "label" not in columns and mostly_labels(names[at]):
+            columns["label"] = names.pop(at)
+    if len(names) > 2 and _all_among(names[-1], "ab"):
+        sides = [("side", names.pop())]
+    if len(names) > 2 and _all_among(names[1], "mf"):
+        del names[1]  # the sex of the model, in NIST's older lists
+    if len(names) != 2:
         raise InputError(
-            f'{path}: is not a trial list. That has the header "known,questioned", or lines like '
-            '"ID ID target" (Kaldi) or "1 PATH PATH" (VoxCeleb)'
+            f'{path}: is not a trial list. That has the header "known,questioned" or "modelid '
+            'segmentid side", or lines like "ID ID target" (Kaldi) or "1 PATH PATH" (VoxCeleb)'
         )
-    return replace(sheet, columns=dict(zip(names, columns, strict=True)))
+    return replace(sheet, columns=columns | dict(zip(_SIDES, names, strict=True)), others=sides)
 
 
-def _scored_words(sheet: sheets.Sheet) -> sheets.Sheet:
-    """The score is the last column of numbers that is not one of labels."""
-    labels = [cells for cells in sheet.columns.values() if _mostly_labels(cells)]
-    numbers = [
-        cells
-        for cells in sheet.columns.values()
-        if not _mostly_labels(cells) and np.isnan([*map(sheets.decimal, cells[:1000])]).mean() < 0.5
-    ]
-    if len(labels) != 1 or not numbers:
-        raise InputError(
-            f"{sheet.path}: cannot tell its labels from its scores; give it the header "
-            '"label,score", with commas between the columns'
-        )
-    return replace(sheet, columns={"label": labels[0], "log10_lr": numbers[-1]})
+def _is_ours(path: Path) -> bool:
+    return sheets.has_header(path, _OUR_COLUMNS) or sheets.has_header(path, _OUR_COLUMNS, _SIDES)
+
+
+def _all_among(cells: list[str], letters: str) -> bool:
+    return {cell.casefold() for cell in set(cells)} <= {*letters, ""}
+
+
+def _enrolled(path: Path, catalogues: Sequence[_Catalogue]) -> list[Recording]:
+    """The recordings of an enrolment list, each with its model as its speaker."""
+    entries: list[tuple[str, str, dict[str, Any]]] = []
+    if path.suffix.lower() == ".csv" or sheets.has_header(
+        path, _ENROLMENT_COLUMNS, [*_ENROLMENT_COLUMNS]
+    ):
+        sheet = sheets.read_sheet(path, _ENROLMENT_COLUMNS, [*_ENROLMENT_COLUMNS])
+        selection = SelectionColumns(sheet, sheet.others)
+        for row, (model, segment) in enumerate(zip(*sheet.columns.values(), strict=True)):
+            with naming(sheet.place(row)):
+                if row in sheet.faults:
+                    raise InputError(sheet.faults[row])
+                entries.append((model, segment.strip(), selection.of_row(row)))
+    else:  # a model and its recordings on each line, as in Kaldi's spk2utt
+        for model, *segments in filter(
+            None, (x.replace(",", " ").split() for x in sheets.read_lines(path))
+        ):
+            entries += [(model, segment, {}) for segment in segments]
+    if not entries:
+        raise InputError(f'{path}: is not an enrolment list, with lines like "MODEL RECORDING"')
+    recordings = []
+    for model, segment, part in entries:
+        with naming(path):
+            matches, _ = _find(segment, path.parent, catalogues)
+        recording = _one(segment, _on_side(matches, part), path.parent)
+        speaker, tables = name_of(model), (*recording.tables, path)
+        recordings.append(replace(recording, speaker=speaker, tables=tables))
+    return recordings

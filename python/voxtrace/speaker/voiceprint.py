@@ -18,6 +18,8 @@ class Voiceprint:
     """None for a band that the speech does not reach."""
     wideband: bool
     novelty: float
+    cautions: tuple[str, ...] = ()
+    """What is doubtful in the selection that it was made from."""
 
 
 def restored_bandwidth(assessment: Assessment) -> float:
