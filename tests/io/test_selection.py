@@ -26,3 +26,10 @@ def test_an_absent_label_lists_those_there_are(wav):
     segments = Segments([Segment(0, 1, "bob"), Segment(1, 2, "ann")])
     with pytest.raises(InputError, match=r"'cy'.*labels: ann, bob"):
         Recording("a", wav, label="cy", segments=segments).load()
+
+
+def test_a_plain_list_serves_and_is_checked(wav):
+    assert Recording("a", wav, segments=[(0, 1), (3, 4.5, "ann")]).load().seconds == 2.5
+    for bad in ([(2, 1)], [(0, np.nan)], [(1,)], [3], [("0", "1")]):
+        with pytest.raises(InputError, match="segment"):
+            Recording("a", wav, segments=bad)

@@ -33,6 +33,8 @@ from voxtrace.io.scores import read_scores
             (2, 7, None),
         ),
         ("from,to,start_date,channels,seconds,time", "Ann,Bob,2024-01-02,2,30,0.3", (None,) * 3),
+        ("call_time,timezone,to_review,stop_words", "14:32,2,1,30", (None,) * 3),
+        ("start,end,call_time", "2,7,14:32", (2, 7, None)),
         ("segment,gender,channel_type,start_frame", "3,F,phone,", (None,) * 3),
     ],
 )
@@ -46,6 +48,9 @@ def test_selection_columns_are_used(headings, cells, part, file):
     [
         ("start_sample,end_sample", "16000,32000", '"start_sample" looks like'),
         ("speech starts,speech ends", "2,7", '"speech starts" looks like'),
+        ("speechBegin,speechEnd", "2,7", '"speechBegin" looks like'),
+        ("stime,etime", "2,7", '"stime" looks like'),
+        ("TC In,TC Out", "0:00:02:00,0:00:07:00", '"TC In" looks like'),
         ("t1,t2", "2,7", '"t1" looks like'),
         ("segment", "0:02 - 0:07", '"segment" looks like'),
         ("time,duration", "2,5", '"time" looks like'),
@@ -116,6 +121,13 @@ def test_nist_lists(key, models, file, tmp_path):
     assert parts(trials, trials.known) == [[("data", "a", None), ("data", "b", None)]] * 2
     assert parts(trials, trials.questioned) == [[("data", "c", 0)], [("data", "c", 1)]]
     assert trials.labels.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("models", ["modelid,segmentid,side\nm,x,a\nm,y,b\n", "m x A\nm y B\n"])
+def test_an_enrolment_list_may_give_sides(models, file):
+    trials = read_trials(file("key", "m z\n"), enrolment=file("models", models))
+    members = [trials.recordings[i] for i in trials.groups[trials.known[0]]]
+    assert [(x.name, x.channel) for x in members] == [("x", 0), ("y", 1)]
 
 
 def test_separate_enrolment_and_test_folders(file, tmp_path):

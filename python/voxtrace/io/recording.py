@@ -47,9 +47,14 @@ class Recording:
     tables: tuple[Path, ...] = field(default=(), compare=False, repr=False)
     """The files that listed it."""
     segments: PathLike | Segments | None = None
-    """RTTM, Audacity labels, a TextGrid or a table of times; or the stretches themselves."""
+    """RTTM, Audacity labels, a TextGrid or a table of times; or a list of (start, end, label)."""
     remarks: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """What the table that listed it left in doubt."""
+
+    def __post_init__(self) -> None:
+        given: Any = self.segments
+        if isinstance(given, list | tuple) and not isinstance(given, Segments):
+            object.__setattr__(self, "segments", Segments.of(given))
 
     @property
     def files(self) -> tuple[Path, ...]:

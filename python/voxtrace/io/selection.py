@@ -2,7 +2,8 @@
 
 import math
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from voxtrace import arguments, limits
 from voxtrace.errors import InputError
@@ -35,6 +36,21 @@ class Segments(tuple[Segment, ...]):
     >>> turns.labelled("ann").crop(1, 7).merged()
     [(1.0, 4.0), (5.0, 7.0)]
     """
+
+    @classmethod
+    def of(cls, stretches: Iterable[Sequence[Any]]) -> "Segments":
+        """Check a caller's (start, end) or (start, end, label) tuples."""
+        try:
+            segments = [Segment(*stretch) for stretch in stretches]
+        except TypeError:
+            raise InputError("segments must be a file, or a list of (start, end, label)") from None
+        for start, end, _ in segments:
+            first = arguments.number("a segment's start", start)
+            arguments.number("a segment's end", first if end == math.inf else end, first)
+        return cls(Segment(start, end, str(label)) for start, end, label in segments)
+
+    def __repr__(self) -> str:
+        return repr([tuple(segment) for segment in self])
 
     def crop(self, start: float, end: float | None) -> "Segments":
         """The parts that lie between two times."""

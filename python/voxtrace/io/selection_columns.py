@@ -28,15 +28,19 @@ _TIME_HEADING = re.compile(
 )
 _CHANNEL_HEADING = re.compile("(?:audio)?(channel|chan|ch|side|track)(?:id|index|idx|no|number)?")
 _SIDES = {**dict.fromkeys(("a", "l", "left"), 0), **dict.fromkeys(("b", "r", "right"), 1)}
+# These match a heading's words, with an underscore before and after each.
 _SUSPECT_HEADING = re.compile(
-    r"(^|_)(start|begin|onset|offset|end(?!o)|stop|finish|time|anfang|ende|d[ée]but|inicio)"
-    r"|(^|_)(from|to|until|fin|chan|channel|ch|side|track)(_|\d|$)|^(t_?[012]|in|out)(_|$)"
-    r"|^(first|last)_(sample|frame|second)"
+    r"_(start|begin|onset|offset|end(?!o)|stop(?!_?word)|finish|anfang|d[ée]but|inicio)"
+    r"|_(until|fin|von|bis|seek|skip|chan|channel|ch|[ck]anal|side|track)[_\d]"
+    r"|_(from|to|in|out)_?(s|sec\w*|ms|pos|point|sample|frame)?_$"
+    r"|^_(t_?([012]|on|off)|st|et|ss|first|last)_(sample_|frame_|sec\w*)?$|开始|结束|開始|終了"
 )
-_LENGTH_HEADING = re.compile(r"(^|_)(dur|len|sec|ms$)")
+_MOMENT_HEADING = re.compile(r"_[a-z]?time(?!_?zone)")
+_LENGTH_HEADING = re.compile(r"_(dur|len|sec|ms_$)")
 _RANGE_HEADING = re.compile(r"time|segment|interval|range|span|select|region|part|excerpt|second")
 _TIME = r"\d[\d.,:]* ?[a-z]{0,4}"
 _RANGE = rf"[\[(]?{_TIME}( *(-+|\u2013|\.\.|to|;|, ) *| +){_TIME}[\])]?([;, ].*)?"
+_DATE = r"(\d{4}([-./])\d\d?\2\d\d?|\d\d?([-./])\d\d?\3\d{2,4})([ t].*)?"
 _UNKNOWN = ("na", "n/a", "nan", "-")
 _ROUNDING_SECONDS = 0.051
 
@@ -61,11 +65,13 @@ class SelectionColumns:
             if column := _recognised(name.replace("_", ""), heading, cells):
                 self._columns.append(column)
             else:
-                unknown.append((name, heading, cells))
+                unknown.append((_words(heading), heading, cells))
         try:
             self._settle_offset()
-            for name, heading, cells in unknown:
-                if _looks_like_selection(name, cells, {column.role for column in self._columns}):
+            roles = {column.role for column in self._columns}
+            moments = sum(bool(_MOMENT_HEADING.search(words)) for words, _, _ in unknown)
+            for words, heading, cells in unknown:
+                if _looks_like_selection(words, cells, roles, moments):
                     raise InputError(
                         f'the column "{heading}" looks like a selection, but is none that can be '
                         "read. Give start and end (in seconds) and channel, or rename it"
@@ -146,16 +152,27 @@ def _recognised(name: str, heading: str, cells: list[str]) -> _Column | None:
     return None
 
 
-def _looks_like_selection(name: str, cells: list[str], roles: set[str]) -> bool:
-    def holds(pattern: str) -> bool:
-        return any(re.fullmatch(pattern, cell.strip()[:80].casefold()) for cell in cells[:1000])
+def _words(heading: str) -> str:
+    return f"_{plain_heading(re.sub('(?<=[a-z])(?=[A-Z])', ' ', heading))}_"
 
-    if name.startswith("uem") or (_RANGE_HEADING.search(name) and holds(_RANGE)):
-        return not holds(r"\d{1,4}[-./]\d\d?[-./]\d{1,4}.*")  # a date is no range
-    if name in ("time", "timestamp") and not roles & {"end", "duration"}:
-        return False  # a moment alone selects nothing
-    open_ended = "start" in roles and not roles & {"end", "duration"}
-    suspect = _SUSPECT_HEADING.search(name) or (open_ended and _LENGTH_HEADING.search(name))
-    return (
-        bool(suspect) and holds(f"{_TIME}|{'|'.join(_SIDES)}") and not holds(r"\d\d?\.\d\d?\.\d+")
+
+def _looks_like_selection(words: str, cells: list[str], roles: set[str], moments: int) -> bool:
+    """`roles` are those of the columns that can be read. `moments` counts other "time" columns."""
+
+    def holds(pattern: str) -> bool:
+        filled = itertools.islice(filter(None, map(str.strip, cells)), 1000)
+        return any(re.fullmatch(pattern, cell[:80].casefold()) for cell in filled)
+
+    if holds(_DATE):
+        return False
+    if words.startswith("_uem") or (_RANGE_HEADING.search(words) and holds(_RANGE)):
+        return True
+    has_start, has_end = "start" in roles, bool(roles & {"end", "duration"})
+    # A time or a length alone describes the file. Beside half a selection it may be the other half.
+    completes = has_start != has_end or (moments > 1 and not has_start)
+    suspect = (
+        _SUSPECT_HEADING.search(words)
+        or (completes and _MOMENT_HEADING.search(words))
+        or (has_start and not has_end and _LENGTH_HEADING.search(words))
     )
+    return bool(suspect) and holds(f"{_TIME}|{'|'.join(_SIDES)}")

@@ -277,10 +277,12 @@ def _enrolled(path: Path, catalogues: Sequence[_Catalogue]) -> list[Recording]:
                     raise InputError(sheet.faults[row])
                 entries.append((model, segment.strip(), selection.of_row(row)))
     else:  # a model and its recordings on each line, as in Kaldi's spk2utt
-        for model, *segments in filter(
-            None, (x.replace(",", " ").split() for x in sheets.read_lines(path))
-        ):
-            entries += [(model, segment, {}) for segment in segments]
+        lines = (line.replace(",", " ").split() for line in sheets.read_lines(path))
+        rows = list(filter(None, lines))
+        if all(len(words) == 3 for words in rows) and _all_among([x[2] for x in rows], "ab"):
+            entries = [(model, name, {"channel": channel_of(side)}) for model, name, side in rows]
+        else:
+            entries = [(model, name, {}) for model, *names in rows for name in names]
     if not entries:
         raise InputError(f'{path}: is not an enrolment list, with lines like "MODEL RECORDING"')
     recordings = []
