@@ -1,6 +1,8 @@
 """Limits on input, set well above real use. Anything past them is refused before work starts."""
 
 MIN_SAMPLE_RATE = 1
+MIN_RECORDING_RATE = 1000
+"""A file that states less has a damaged header. Functions of arrays take any rate."""
 MAX_SAMPLE_RATE = 768_000
 MAX_CHANNELS = 64
 MAX_FFT_SIZE = 2**16

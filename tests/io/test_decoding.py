@@ -123,12 +123,6 @@ def test_an_erased_stretch_never_shifts_the_timeline(suffix, byte, convert):
         assert "damaged" in str(error)  # noqa: PT017
 
 
-def test_joined_wav_files_are_an_error(wav, tmp_path):
-    (path := tmp_path / "two.wav").write_bytes(2 * wav.read_bytes())
-    with pytest.raises(InputError, match="joined"):
-        load(path)
-
-
 @pytest.mark.parametrize("encoding", ["", "-b 24", "-e u-law", "-e ima-adpcm"])
 @pytest.mark.parametrize("length", [0, 6144, 0xFFFFFFFF])
 def test_a_length_left_unfinished_by_the_recorder(encoding, length, convert):
@@ -144,14 +138,6 @@ def test_tags_after_the_sound_are_not_sound(wav, speech, tmp_path):
     for tag in (b"LIST" + struct.pack("<I", 900), b"bext" + struct.pack("<I", 900), b"ID3\3\0"):
         (path := tmp_path / "tagged.wav").write_bytes(wav.read_bytes() + tag + b"x" * 900)
         np.testing.assert_array_equal(load(path).samples, speech)
-
-
-@pytest.mark.parametrize("suffix", ["mp3", "ogg", "opus"])
-def test_joined_files_are_read_to_the_end(suffix, convert):
-    first = convert(f"ffmpeg -i IN OUT.{suffix}").read_bytes()
-    path = convert(f"ffmpeg -i IN {'-ar 44100 -ac 2' * (suffix == 'mp3')} OUT.{suffix}")
-    path.write_bytes(first + path.read_bytes())
-    assert load(path).seconds == pytest.approx(10, abs=0.2)
 
 
 def test_gaps_and_a_late_start_become_silence(convert, speech):
@@ -249,7 +235,7 @@ def test_things_that_are_not_recordings(tmp_path):
 
 @pytest.mark.parametrize(
     ("rate", "channels", "frames", "message"),
-    [(10**6, 1, 9, "sample rate"), (8000, 65, 9, "channels"), (1, 1, 90_000, "24 hours")],
+    [(10**6, 1, 9, "sample rate"), (8000, 65, 9, "channels")],
 )
 def test_limits(rate, channels, frames, message, tmp_path):
     soundfile.write(path := tmp_path / "big.wav", np.zeros((frames, channels)), rate)
@@ -257,9 +243,13 @@ def test_limits(rate, channels, frames, message, tmp_path):
         load(path)
 
 
-def test_upsampling_past_the_limit_is_refused_before_decoding(tmp_path):
-    soundfile.write(path := tmp_path / "slow.wav", np.zeros(80_000), 1)
-    with pytest.raises(InputError, match="limit"):
+@pytest.mark.parametrize(("hours", "message"), [(25, "24 hours"), (4, "limit is")])
+def test_too_much_sound_is_refused_before_decoding(hours, message, tmp_path):
+    length = hours * 3600 * 1000
+    with (path := tmp_path / "long.au").open("wb") as file:
+        file.write(b".snd" + struct.pack(">5I", 24, length, 1, 1000, 1))
+        file.truncate(24 + length)
+    with pytest.raises(InputError, match=message):
         load(path, 192_000)
 
 

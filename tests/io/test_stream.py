@@ -66,6 +66,27 @@ def test_one_speaker_is_mixed(channels, voices, written):
         assert vt.load(written(*channels(voice)), one_speaker=True).seconds == 8
 
 
+@pytest.mark.parametrize("delay", [1, 7, 60, 500])
+def test_a_delayed_channel_leaves_no_comb(delay, voices, written):
+    path = written(voices[0], np.roll(voices[0], delay))
+    np.testing.assert_array_equal(vt.load(path, one_speaker=True).samples, voices[0])
+
+
+@pytest.mark.parametrize(
+    "poor",
+    [lambda a: 0 * a, lambda a: noise(0.1), lambda a: 2 * a + noise(0.03), lambda a: 1e-3 * a],
+)
+def test_the_clearest_channel_is_taken(poor, voices, written):
+    path = written(poor(voices[0]), voices[0])
+    np.testing.assert_array_equal(vt.load(path, one_speaker=True).samples, voices[0])
+
+
+def test_the_channel_is_chosen_where_the_speech_is(voices, written):
+    voice = np.pad(np.tile(voices[0], 2), (100 * RATE, 0))
+    samples = vt.load(written(np.resize(noise(1e-3), len(voice)), voice), one_speaker=True).samples
+    np.testing.assert_array_equal(samples[100 * RATE :], voice[100 * RATE :])
+
+
 @pytest.mark.parametrize("crosstalk", [0, 0.1, 0.25])
 @pytest.mark.parametrize("turn", [None, 2, 4])
 def test_two_speakers_are_refused(crosstalk, turn, voices, written):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from voxtrace import arguments, batch
-from voxtrace.dsp.stretching import disguise
+from voxtrace.dsp.stretching import disguise, undoing
 from voxtrace.errors import VoxtraceError
 from voxtrace.io.audio import Audio
 from voxtrace.io.cautions import cautions_of
@@ -170,11 +170,10 @@ def restore(
     """
     arguments.choice("method", method, ("pitch", "rate"))
     found = analyze(source, model=model).semitones if semitones is None else semitones
-    shift, audio = -arguments.number("semitones", found, -60, 60), as_audio(source)
+    changes, audio = undoing(found, method), as_audio(source)
     for caution in cautions_of(source):
         warnings.warn(caution, stacklevel=2)
-    pitch, rate = (shift, 1.0) if method == "pitch" else (0.0, 2 ** (shift / 12))
-    return Audio(disguise(audio.samples, audio.sample_rate, pitch, rate=rate), audio.sample_rate)
+    return Audio(disguise(audio.samples, audio.sample_rate, **changes), audio.sample_rate)
 
 
 def _finding(probability: float, yes: str, no: str) -> str:

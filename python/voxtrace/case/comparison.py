@@ -13,7 +13,7 @@ from voxtrace.case.lists import Model, score_voiceprints, voiceprints
 from voxtrace.errors import InputError, VoxtraceError
 from voxtrace.io.audio import Audio
 from voxtrace.io.corpus import Source
-from voxtrace.io.paths import as_path
+from voxtrace.io.paths import Version, as_path, check_unchanged, version_of
 from voxtrace.io.recording import SELECTION, Recording, as_recording, named, on_channel
 from voxtrace.speaker.comparison_model import SHIPPED, ComparisonModel, comparison_model
 from voxtrace.speaker.conditions import CLASSES, Conditions, speech_seconds
@@ -48,6 +48,8 @@ class Comparison:
     """The known recordings, and last the questioned one."""
     model_path: Path | None = field(repr=False, compare=False)
     settings: str = field(repr=False, compare=False)
+    versions: dict[Path, Version] = field(repr=False, compare=False)
+    """The state in which each file was read, so that a report can vouch for its hash."""
 
     @property
     def strength(self) -> str:
@@ -128,6 +130,10 @@ def compare(
     if len(sources) > 2 and _part(sources[-1]) in map(_part, sources[:-1]):
         with named(sources[-1]):
             raise InputError("the questioned recording is also among the known ones; leave it out")
+    model_path = None if isinstance(model, ComparisonModel) else as_path(model or SHIPPED)
+    recordings = [source for source in sources if not isinstance(source, Audio)]
+    files = [path for x in recordings for path in (x.path, x.annotation_file)]
+    versions = {as_path(path): version_of(path) for path in (*files, model_path) if path}
     fitted, prints = comparison_model(model), list[Voiceprint]()
     for i, outcome in enumerate(voiceprints(sources, model), 1):
         if isinstance(outcome, VoxtraceError):
@@ -135,6 +141,8 @@ def compare(
             unnamed = isinstance(sources[i - 1], Audio)
             raise type(outcome)(f"the {side} audio: {outcome}") if unnamed else outcome
         prints.append(outcome)
+    for path, version in versions.items():
+        check_unchanged(path, version)
     first, last = np.array([[0], [len(prints) - 1]])
     [ratio] = score_voiceprints(prints, first, last, {0: range(last[0])}, fitted).log10_lr
     longest = np.argmax([*map(speech_seconds, prints[:-1])], keepdims=True)
@@ -149,8 +157,9 @@ def compare(
         float(fitted.doubt(trial)[0]),
         fitted.reference,
         tuple(sources),
-        None if isinstance(model, ComparisonModel) else as_path(model or SHIPPED),
+        model_path,
         fitted.scorer.describe(),
+        versions,
     )
 
 

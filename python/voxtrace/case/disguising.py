@@ -1,24 +1,77 @@
-"""Disguising a recording, from file to file."""
+"""Disguising and restoring from file to file, in memory that does not grow with the recording."""
 
-from typing import Any, BinaryIO
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from voxtrace import arguments, limits
-from voxtrace.dsp.stretching import disguise
+from voxtrace.arguments import Floats
+from voxtrace.dsp import stretching
 from voxtrace.errors import InputError
 from voxtrace.io.atomic import check_output
-from voxtrace.io.encoding import audio_format, save
-from voxtrace.io.paths import PathLike
-from voxtrace.io.stream import decoder_for
+from voxtrace.io.encoding import audio_format, save_blocks
+from voxtrace.io.formats import decoder_for
+from voxtrace.io.paths import PathLike, check_unchanged, version_of
+from voxtrace.io.stream import counted
+
+if TYPE_CHECKING:
+    from voxtrace.io.recording import Recording
+
+_FRAMES_AT_ONCE = 2**17
 
 
 def disguise_file(source: PathLike | BinaryIO, target: PathLike | BinaryIO, **changes: Any) -> None:
     """Apply `voxtrace.disguise` with these keywords; keep the channels, rate and sample format."""
-    inputs = [] if hasattr(source, "read") else [source]
     if not hasattr(target, "write"):
-        audio_format(check_output(target, inputs))
-    with decoder_for(source) as decoder:
-        samples = arguments.array("it", decoder.read(limits.MAX_VALUES).T)
-        if not samples.size:
-            raise InputError("holds no sound")
-    changed = disguise(samples, decoder.sample_rate, **changes)
-    save(target, changed, decoder.sample_rate, encoding=decoder.encoding, inputs=inputs)
+        audio_format(check_output(target, [] if hasattr(source, "read") else [source]))
+    if isinstance(source, str | os.PathLike):
+        _disguise(source, None, target, changes)
+        return
+    with TemporaryFile() as copy:  # because a pipe cannot seek
+        shutil.copyfileobj(source, copy)
+        copy.flush()
+        _disguise(str(getattr(source, "name", "<stream>")), copy, target, changes)
+
+
+def restore_file(
+    recording: "Recording", target: Path, semitones: float, method: str, inputs: Iterable[Any]
+) -> None:
+    """Write what `voxtrace.restore` gives for a known shift. `target` may not be in `inputs`."""
+    changes, stream = stretching.undoing(semitones, method), recording.stream()
+    length, blocks = counted(lambda: (piece[None] for piece in stream.pieces()))
+    changed, shape = _changed(blocks, (1, length), stream.sample_rate, changes)
+    save_blocks(target, changed, shape, stream.sample_rate, inputs=inputs)
+
+
+def _disguise(
+    name: PathLike, copy: BinaryIO | None, target: PathLike | BinaryIO, changes: dict[str, Any]
+) -> None:
+    version, decoders = version_of(name), []
+
+    def read() -> Iterator[Floats]:
+        with decoder_for(name, file=copy) as decoder:
+            decoders.append(decoder)
+            while len(frames := decoder.read(_FRAMES_AT_ONCE)):
+                yield arguments.array("it", frames.T)
+            if not decoder.position:
+                raise InputError("holds no sound")
+        check_unchanged(name, version)
+
+    length, blocks = counted(read)
+    sound, inputs = decoders[0], [] if copy else [name]
+    changed, shape = _changed(blocks, (sound.channels, length), sound.sample_rate, changes)
+    save_blocks(target, changed, shape, sound.sample_rate, sound.encoding, inputs)
+
+
+def _changed(
+    blocks: Iterable[Floats], shape: tuple[int, int], sample_rate: int, changes: dict[str, Any]
+) -> tuple[Iterator[Floats], tuple[int, int]]:
+    """The changed blocks, and the shape that they have together."""
+    plan = stretching.planned(shape[1], sample_rate, **changes)
+    if plan.length > limits.MAX_SECONDS * sample_rate:
+        hours = limits.MAX_SECONDS // 3600
+        raise InputError(f"the result would be longer than the limit of {hours} hours")
+    return stretching.change_blocks(blocks, shape, plan), (shape[0], plan.length)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -19,13 +19,15 @@ from voxtrace.dsp.pitch import f0
 from voxtrace.errors import InputError, VoxtraceError, naming
 from voxtrace.io import kaldi_files
 from voxtrace.io.atomic import atomic_path, check_outputs
-from voxtrace.io.audio import Audio
+from voxtrace.io.decoding import Queue
 from voxtrace.io.paths import PathLike, as_path
 from voxtrace.io.recording import Recording
+from voxtrace.io.stream import in_one_array
 from voxtrace.io.tables import append_columns, open_table, write_table
 
 KINDS = ("mfcc", "formants", "f0")
 _FRAME_MS, _HOP_MS = 25.0, 10.0
+_SAMPLES_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +52,30 @@ class Exported:
 
 def extract(kind: str, sample_rate: int | None, recording: Recording) -> Features:
     """The features of one recording, from `voxtrace.mfcc`, `formants` or `f0` at their defaults."""
-    audio = recording.load(sample_rate)
-    with naming(recording.name):
-        return _features(kind, audio)
+    stream = recording.stream()
+    pieces = stream.pieces(sample_rate)
+    pieces = chain([next(pieces)], pieces)  # which opens the file, and so gives its rate
+    with naming(recording.path):
+        return _features(kind, pieces, sample_rate or stream.sample_rate)
 
 
-def _features(kind: str, audio: Audio) -> Features:
-    sound = (audio.samples, audio.sample_rate)
+def _cepstra(pieces: Iterator[Floats], sample_rate: int) -> Features:
+    """A frame depends on no other, so the recording is never held."""
+    length, hop = spectra.frame_grid(sample_rate, _FRAME_MS, _HOP_MS)
+    queue, unfinished, parts = Queue(pieces), np.empty(0, np.float32), list[Floats]()
+    while len(block := queue.take(_SAMPLES_AT_ONCE)) or not parts:
+        samples = np.concatenate([unfinished, block])
+        parts.append(mfcc(samples, sample_rate, frame_ms=_FRAME_MS, hop_ms=_HOP_MS))
+        unfinished = samples[len(parts[-1]) * hop :]
+    cepstra = np.concatenate(parts)
+    times = (np.arange(len(cepstra)) * hop + length / 2) / sample_rate
+    return Features([f"c{i}" for i in range(cepstra.shape[1])], times, cepstra)
+
+
+def _features(kind: str, pieces: Iterator[Floats], sample_rate: int) -> Features:
     if kind == "mfcc":
-        cepstra = mfcc(*sound, frame_ms=_FRAME_MS, hop_ms=_HOP_MS)
-        length, hop = spectra.frame_grid(audio.sample_rate, _FRAME_MS, _HOP_MS)
-        times = (np.arange(len(cepstra)) * hop + length / 2) / audio.sample_rate
-        return Features([f"c{i}" for i in range(cepstra.shape[1])], times, cepstra)
+        return _cepstra(pieces, sample_rate)
+    sound = (in_one_array(pieces), sample_rate)  # F0 and formants follow the level of all of it
     if kind == "f0":
         pitch = f0(*sound)
         return Features(["f0"], pitch.times, pitch.frequencies[:, None].astype(np.float32))

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,7 +21,7 @@ from voxtrace.errors import naming
 from voxtrace.io.atomic import atomic_path
 from voxtrace.io.audio import Audio
 from voxtrace.io.corpus import Recording, Source, as_recording
-from voxtrace.io.paths import PathLike, open_input
+from voxtrace.io.paths import PathLike, Version, as_path, check_unchanged, open_input
 from voxtrace.io.recording import SELECTION
 from voxtrace.speaker.comparison_model import SHIPPED
 from voxtrace.speaker.conditions import CLASSES
@@ -34,13 +35,15 @@ def write_report(path: PathLike, found: Comparison, *, command: str | None = Non
     roles = [*(f"Known {i}" if len(numbers) > 1 else "Known" for i in numbers), "Questioned"]
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    digests = {file: _digest(file, version) for file, version in found.versions.items()}
+    describe = partial(_recording, digests)
     page = templates.get_template("report.html").render(
         found=found,
-        recordings=list(map(_recording, roles, found.sources, [*found.known, found.questioned])),
+        recordings=list(map(describe, roles, found.sources, [*found.known, found.questioned])),
         evidence=_evidence(found.questioned),
         trials=_trials(found),
         shipped=found.model_path == SHIPPED,
-        model_hash=_digest(found.model_path) if found.model_path else None,
+        model_hash=digests[found.model_path] if found.model_path else None,
         command=command or _python(found),
         versions=f"voxtrace {_native.VERSION} ({_native.simd_level()}), "
         f"Python {platform.python_version()}, NumPy {np.__version__}",
@@ -50,15 +53,17 @@ def write_report(path: PathLike, found: Comparison, *, command: str | None = Non
         temporary.write_text(page, "utf-8", "backslashreplace")
 
 
-def _recording(role: str, source: Source, analysis: Analysis) -> dict[str, Any]:
+def _recording(
+    digests: dict[Path, str], role: str, source: Source, analysis: Analysis
+) -> dict[str, Any]:
     if isinstance(source, Audio):
         name, part = "audio in memory (the hash is of its float32 samples)", {}
         hashes = {"": hashlib.sha256(source.samples.data).hexdigest()}
     else:
         file = as_recording(source)
-        name, part, hashes = str(file.path), _part(file), {"": _digest(file.path)}
+        name, part, hashes = str(file.path), _part(file), {"": digests[as_path(file.path)]}
         if file.annotation_file:
-            hashes["TextGrid" if file.textgrid else "Segments"] = _digest(file.annotation_file)
+            hashes["TextGrid" if file.textgrid else "Segments"] = digests[file.annotation_file]
     return {
         "role": role,
         "name": name,
@@ -73,9 +78,12 @@ def _part(file: Recording) -> dict[str, Any]:
     return {key: str(value) if isinstance(value, Path) else value for key, value in chosen.items()}
 
 
-def _digest(path: PathLike) -> str:
+def _digest(path: Path, version: Version) -> str:
+    """The hash of the bytes that gave the findings, or an error if the file has changed since."""
     with naming(path), open_input(path) as file:
-        return hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
+        digest = hashlib.file_digest(cast(Any, file), "sha256").hexdigest()
+    check_unchanged(path, version)
+    return digest
 
 
 def _evidence(analysis: Analysis) -> str:

@@ -1,7 +1,6 @@
 """`voxtrace analyze` and `restore`: what was done to one voice."""
 
 import json
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +113,8 @@ def restore(
     Example:
       voxtrace restore call.wav restored.wav
     """
+    from voxtrace.case.disguising import restore_file
+    from voxtrace.io.cautions import cautions_of
     from voxtrace.io.encoding import audio_format
 
     recording = select_file(source, selection)
@@ -122,8 +123,6 @@ def restore(
         analysis = vt.analyze(recording, model=model)
         print_analysis(source, analysis.in_words())
         semitones = analysis.semitones
-    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as cautions:
-        restored = vt.restore(recording, semitones, method=method)
-    print_errors("Caution", (caution.message for caution in cautions))
-    vt.save(target, restored.samples, restored.sample_rate, inputs=[recording, model])
+    restore_file(recording, target, semitones, method, inputs=[recording, model])
+    print_errors("Caution", cautions_of(recording))
     echo(f"Wrote {printable(target)}, with {semitones:+.1f} semitones undone")

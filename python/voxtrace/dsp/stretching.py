@@ -1,16 +1,30 @@
 """Changing pitch, tempo and rate, as SoundTouch does."""
 
 import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from voxtrace import _native, arguments
 from voxtrace.arguments import Floats
+from voxtrace.errors import InputError
 
 MAX_SEMITONES = 60
 MIN_FACTOR, MAX_FACTOR = 0.01, 100
 _EDGE_MS = 20
+_PIECE_VALUES = 2**22
+
+
+class Plan(NamedTuple):
+    """A change, in samples, of audio of one length."""
+
+    sizes: list[int]
+    stretched: int
+    """The length between stretching and resampling."""
+    step: float
+    length: int
 
 
 def disguise(
@@ -38,20 +52,27 @@ def disguise(
     (12800,)
     """
     audio = arguments.samples(samples, multichannel=True)
-    return change(audio, sample_rate, pitch, tempo, rate, sequence_ms, seek_ms, overlap_ms)
+    sizes_ms = (sequence_ms, seek_ms, overlap_ms)
+    return change(audio, planned(audio.shape[-1], sample_rate, pitch, tempo, rate, *sizes_ms))
 
 
-def change(
-    audio: Floats,
+def undoing(semitones: float, method: str) -> dict[str, float]:
+    """The keywords of `disguise` that undo a shift that was made by "pitch" or by "rate"."""
+    shift = -arguments.number("semitones", semitones, -MAX_SEMITONES, MAX_SEMITONES)
+    return {"pitch": shift} if method == "pitch" else {"rate": 2 ** (shift / 12)}
+
+
+def planned(
+    count: int,
     sample_rate: int,
-    pitch: float,
-    tempo: float,
-    rate: float,
+    pitch: float = 0.0,
+    tempo: float = 1.0,
+    rate: float = 1.0,
     sequence_ms: float | None = None,
     seek_ms: float | None = None,
     overlap_ms: float = 8.0,
-) -> Floats:
-    """Like `disguise`, for checked audio with any number of leading axes."""
+) -> Plan:
+    """Check the arguments of `disguise`, for `count` samples."""
     per_ms = arguments.rate(sample_rate) / 1000
     shift = 2 ** (arguments.number("pitch", pitch, -MAX_SEMITONES, MAX_SEMITONES) / 12)
     tempo = arguments.number("tempo", tempo, MIN_FACTOR, MAX_FACTOR)
@@ -64,10 +85,35 @@ def change(
         arguments.number("overlap_ms", overlap_ms, 0, 50),
     )
     sizes = [max(1, round(ms * per_ms)) for ms in (*sizes_ms, _EDGE_MS)]
-    channels, count = math.prod(audio.shape[:-1]), audio.shape[-1]
-    stretched, length = max(1, round(count * shift / tempo)), round(count / (tempo * rate))
-    arguments.within_memory("the stretched audio", channels * max(stretched, length))
+    stretched = max(1, round(count * shift / tempo))
     arguments.within_memory("the list of splices", 64 * stretched / max(1, min(sizes[0], count)))
-    out = np.empty((channels, length), np.float32)
-    _native.signal.disguise(audio.reshape(channels, count), sizes, stretched, rate * shift, out)
-    return out.reshape(*audio.shape[:-1], length)
+    return Plan(sizes, stretched, rate * shift, round(count / (tempo * rate)))
+
+
+def change(audio: Floats, plan: Plan) -> Floats:
+    """Carry out a plan on checked audio with any number of leading axes."""
+    channels, count = math.prod(audio.shape[:-1]), audio.shape[-1]
+    arguments.within_memory("the stretched audio", channels * max(plan.stretched, plan.length))
+    out = np.empty((channels, plan.length), np.float32)
+    rows = audio.reshape(channels, count)
+    _native.signal.disguise(rows, plan.sizes, plan.stretched, plan.step, out)
+    return out.reshape(*audio.shape[:-1], plan.length)
+
+
+def change_blocks(blocks: Iterable[Floats], shape: tuple[int, int], plan: Plan) -> Iterator[Floats]:
+    """The samples of `change`, for checked blocks that together have shape (channels, samples)."""
+    stretcher, channels = _native.signal.Stretcher(shape, *plan), shape[0]
+    piece = math.ceil(_PIECE_VALUES / channels * min(1, plan.length / shape[1]))
+    held, offset, received, left = [], 0, 0, plan.length
+    for block in blocks:
+        held.append(block)
+        received += block.shape[1]
+        while left and stretcher.needs(min(piece, left))[1] <= received:
+            excerpt = np.ascontiguousarray(np.concatenate(held, axis=1))
+            out = np.empty((channels, min(piece, left)), np.float32)
+            stretcher.next(excerpt, offset, out)
+            yield out
+            start, _ = stretcher.needs(0)
+            held, offset, left = [excerpt[:, start - offset :]], start, left - out.shape[1]
+    if received != shape[1]:
+        raise InputError(f"expected {shape[1]} samples, not {received}")

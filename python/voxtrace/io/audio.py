@@ -49,8 +49,9 @@ def load(
     """Read a recording, or the sound of a video, as mono at `sample_rate` (default: its own).
 
     The format is found from the contents. Channels count from 0; with none chosen they are mixed.
-    `start` and `end` are in seconds. With `one_speaker`, channels that hold different speakers
-    raise a `RefusalError`. A truncated or damaged file raises an `InputError`.
+    `start` and `end` are in seconds. With `one_speaker`, the clearest channel is taken, and
+    channels that hold different speakers raise a `RefusalError`. A truncated or damaged file raises
+    an `InputError`.
 
     >>> from voxtrace.io import examples
     >>> load(examples.folder() / "john-1.opus", 8000, end=2.0).samples.shape

@@ -12,6 +12,7 @@ from typing import Any
 from voxtrace import arguments
 from voxtrace.errors import InputError
 from voxtrace.io import kaldi_files, manifest, sheets
+from voxtrace.io.formats import HEADERLESS_SUFFIXES
 from voxtrace.io.paths import PathLike, as_path
 from voxtrace.io.recording import Recording, Source, as_audio, as_recording, as_stream
 from voxtrace.io.selection import name_of
@@ -19,7 +20,8 @@ from voxtrace.io.selection import name_of
 __all__ = ["Recording", "Source", "as_audio", "as_recording", "as_stream", "read_corpus"]
 
 AUDIO_SUFFIX = re.compile(
-    r"\.(3gp|aac|aif[cf]?|amr|au|avi|caf|flac|m4a|mkv|mov|mp[34]|og[ag]|opus|sph|wav|webm|wm[av])"
+    r"\.(3gp|aac|aif[cf]?|amr|au|avi|caf|flac|m4a|mkv|mov|mp[34]|og[ag]|opus|sph|wav|webm|wm[av])|"
+    + "|".join(map(re.escape, HEADERLESS_SUFFIXES))
 )
 _DOCUMENTS = re.compile(
     r"\.(7z|ark|bmp|db|dll|docx?|exe|gif|gz|heic|ini|jpe?g|lnk|msg|np[yz]|od[pst]|pdf|pkf?|png|pptx?"

@@ -14,12 +14,15 @@ from voxtrace import limits
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
 from voxtrace.io.containers import DAMAGED, Layout
+from voxtrace.io.surroundings import JOINED, next_header, trailer_fault
 
 PLAIN_ENCODINGS = (
     *("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32"),
     *("FLOAT", "DOUBLE", "ULAW", "ALAW"),
 )
+_NOT_FOR_FFMPEG = ("G72", "NMS_ADPCM", "ALAC")  # it misreads, lacks or shortens these
 _SKIPPED_AT_ONCE = 2**16
+_FLAC_READ_AHEAD = 2**13
 
 
 class Queue:
@@ -49,6 +52,7 @@ class Decoder:
     """One of `PLAIN_ENCODINGS`, or None for a lossy codec."""
     first_channel = 0
     """The number in the file of this track's first channel."""
+    tracks = 1
     fault: str | None = None
     """Why the sound stops short. Only reading that far is an error."""
     position = 0
@@ -115,13 +119,16 @@ class _WaveDecoder(Decoder):
 class _SndfileDecoder(Decoder):
     frames: int
 
-    def __init__(self, sound: Any) -> None:
-        self._sound, self.encoding = sound, sound.subtype
+    def __init__(self, sound: Any, file: BinaryIO) -> None:
+        self._sound, self._file = sound, file
+        self.encoding = sound.subtype if sound.subtype in PLAIN_ENCODINGS else None
         self.sample_rate, self.channels = sound.samplerate, sound.channels
         self.frames = sound.frames
 
     def skip_to(self, frame: int) -> None:
-        if frame > self.position:
+        if not self._sound.seekable():
+            super().skip_to(frame)
+        elif frame > self.position:
             try:
                 self.position = self._sound.seek(min(frame, self.frames))
             except RuntimeError:
@@ -137,30 +144,54 @@ class _SndfileDecoder(Decoder):
         except RuntimeError:
             decoded = 0
         if decoded < len(block):
-            self.fault = f"{DAMAGED} or truncated"
+            self.fault = self.fault or f"{DAMAGED} or truncated"
+        elif decoded < count and self._sound.format == "FLAC":
+            self.fault = self._after_flac()
         return block[:decoded]
 
+    def _after_flac(self) -> str | None:
+        """Only decoding shows where FLAC ends in its file, and only to within a buffer."""
+        is_real = isinstance(self._sound.name, int)
+        reached = os.lseek(self._sound.name, 0, os.SEEK_CUR) if is_real else self._file.tell()
+        size = self._file.seek(0, os.SEEK_END)
+        if next_header(self._file, max(1, reached - _FLAC_READ_AHEAD), reached + 16) is not None:
+            return JOINED
+        return trailer_fault(self._file, reached, size)
 
-def plain_decoder(file: BinaryIO, layout: Layout) -> Decoder | None:
-    """The decoder for PCM, G.711 and FLAC, or None if the file holds something else."""
+
+def plain_decoder(layout: Layout) -> Decoder | None:
+    """The decoder for PCM, G.711, FLAC and the rarer ADPCM, or None for anything else."""
+    decoder = _wave(layout) or _sndfile(layout)
+    if decoder:
+        decoder.fault = layout.fault
+    return decoder
+
+
+def _wave(layout: Layout) -> Decoder | None:
     if layout.pcm_bits == 16 or layout.pcm_bits > 32:
-        file.seek(0)
+        layout.parts[0].seek(0)
         with suppress(wave.Error, EOFError, RuntimeError):
-            return _WaveDecoder(wave.Wave_read(file))
+            return _WaveDecoder(wave.Wave_read(layout.parts[0]))
+    return None
+
+
+def _sndfile(layout: Layout) -> Decoder | None:
     import soundfile
 
     # A descriptor keeps Python callbacks, which would swallow Ctrl-C, out of libsndfile. It gets
     # its own, since it closes one that it fails to open.
+    (file,) = layout.parts
     file.seek(0)
     source: BinaryIO | int = file
-    if not isinstance(file, io.BytesIO):
-        file.seek(0, 2)  # empties Python's buffer, which a moved descriptor would put out of step
+    with suppress(io.UnsupportedOperation):
         source = os.dup(file.fileno())
+        file.seek(0, 2)  # empties Python's buffer, which a moved descriptor would put out of step
         os.lseek(source, 0, os.SEEK_SET)
     with suppress(soundfile.SoundFileError):
-        decoder = _SndfileDecoder(soundfile.SoundFile(source))
+        sound = soundfile.SoundFile(source)
+        is_ours = sound.subtype in PLAIN_ENCODINGS or sound.subtype.startswith(_NOT_FOR_FFMPEG)
         # A length of nothing, or of 2**63, is that of a file that was written to a pipe.
-        if decoder.encoding in PLAIN_ENCODINGS and (layout.fault or 0 < decoder.frames < 2**62):
-            return decoder
-        decoder.close()
+        if is_ours and (layout.fault or 0 < sound.frames < 2**62):
+            return _SndfileDecoder(sound, file)
+        sound.close()
     return None

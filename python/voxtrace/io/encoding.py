@@ -54,14 +54,26 @@ def save(
     >>> soundfile.info(io.BytesIO(buffer.getvalue())).subtype
     'PCM_24'
     """
+    audio = np.atleast_2d(arguments.samples(samples, multichannel=True))
+    save_blocks(path, [audio], audio.shape, arguments.rate(sample_rate), encoding, inputs)
+
+
+def save_blocks(
+    path: PathLike | BinaryIO,
+    blocks: Iterable[Floats],
+    shape: tuple[int, ...],
+    sample_rate: int,
+    encoding: str | None = None,
+    inputs: Iterable[Any] = (),
+) -> None:
+    """Like `save`, for checked blocks that together have the `shape` (channels, samples)."""
     if hasattr(path, "write"):  # through a file, since a pipe cannot seek back to the header
         with TemporaryDirectory() as folder:
-            save(whole := Path(folder, "stream.wav"), samples, sample_rate, encoding=encoding)
+            save_blocks(whole := Path(folder, "stream.wav"), blocks, shape, sample_rate, encoding)
             with whole.open("rb") as file:
                 shutil.copyfileobj(file, cast(BinaryIO, path))
         return
-    frames = np.atleast_2d(arguments.samples(samples, multichannel=True)).T
-    sample_rate, path = arguments.rate(sample_rate), as_path(path)
+    path, (channels, length) = as_path(path), shape
     suffix, container = path.suffix.lower(), audio_format(path)
     wanted = arguments.choice("encoding", encoding, (None, *PLAIN_ENCODINGS)) or "PCM_16"
     nearest = "PCM_24" if wanted in ("PCM_32", "FLOAT", "DOUBLE") else "PCM_16"
@@ -69,17 +81,18 @@ def save(
         wanted if soundfile.check_format(container, wanted) else nearest
     )
     width = 8 if subtype == "DOUBLE" else _BITS.get(subtype, 32) // 8
-    if frames.size * width > 2**32 - 2**16 and container in ("WAV", "AIFF", "AU"):
+    if channels * length * width > 2**32 - 2**16 and container in ("WAV", "AIFF", "AU"):
         if container != "WAV":
             raise InputError(f"{path}: this format holds at most 4 GiB; write .wav or .flac")
         container = "RF64"
     with atomic_path(path, inputs) as temporary:
         try:
             with soundfile.SoundFile(
-                temporary, "w", sample_rate, frames.shape[1], subtype, format=container
+                temporary, "w", sample_rate, channels, subtype, format=container
             ) as sound:
-                for start in range(0, len(frames), _FRAMES_AT_ONCE):
-                    sound.write(_quantized(frames[start : start + _FRAMES_AT_ONCE], subtype))
+                for frames in (block.T for block in blocks):
+                    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+                        sound.write(_quantized(frames[start : start + _FRAMES_AT_ONCE], subtype))
         except (soundfile.LibsndfileError, AssertionError) as error:
             _check_room(temporary)
             reason = getattr(error, "error_string", "the encoder stopped early")

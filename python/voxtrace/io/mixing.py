@@ -15,14 +15,16 @@ _LEAST_FRAMES = 10
 _ECHO_FRAMES = 6
 _LEAST_SEPARATION_DB = 12.0
 _MOST_CORRELATION = 0.5
+_AUDIBLE_DB = 45
+# The channel is chosen anew for each span, which is 7 s of stereo at 48 kHz, if one is clearer.
+_SPAN_VALUES = 5 * 2**17
+_SPANS_JUDGED = 4
+_CLEARER_DB = 3.0
 
 
-def mixed(blocks: Iterable[Floats], frame: int, one_speaker: bool) -> Iterator[Floats]:
-    """Average blocks of shape (channels, samples), inverting a channel that would cancel the rest.
-
-    With `one_speaker`, the last block is followed by a refusal if the channels' speakers differ.
-    """
-    inverted, levels = dict[int, bool](), []
+def averaged(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """Average blocks of shape (channels, samples), inverting any that would cancel the rest."""
+    inverted = dict[int, bool]()
     for block in blocks:
         total: Floats = block[0].copy()
         for index, channel in enumerate(block[1:]):
@@ -31,14 +33,60 @@ def mixed(blocks: Iterable[Floats], frame: int, one_speaker: bool) -> Iterator[F
                 inverted[index] = agreement < 0
             total += -channel if inverted.get(index) else channel
         yield total / np.float32(len(block))
-        if one_speaker:
-            count = block.shape[1] // frame
-            levels.append(block[:, : count * frame].reshape(len(block), count, frame).std(axis=2))
+
+
+def clearest(blocks: Iterable[Floats], frame: int) -> Iterator[Floats]:
+    """One speaker's voice from blocks of shape (channels, samples), then a refusal if it is not.
+
+    It takes one channel, because a sum of two that differ by a delay has notches in its spectrum.
+    """
+    levels, chosen = list[Floats](), 0
+    for span in _spans(blocks):
+        levels += [_frame_levels(block, frame) for block in span]
+        clarity = _speech_over_noise(np.concatenate(levels[-_SPANS_JUDGED * len(span) :], axis=1))
+        if clarity.max() > clarity[chosen] + _CLEARER_DB:
+            chosen = int(clarity.argmax())
+        yield from (block[chosen].copy() for block in span)
     if levels and _hold_different_speakers(np.concatenate(levels, axis=1)):
         raise RefusalError(
-            f"its {len(block)} channels seem to hold different speakers; choose one with "
-            f"--channel (0 to {len(block) - 1})"
+            f"its {len(levels[0])} channels seem to hold different speakers; choose one with "
+            f"--channel (0 to {len(levels[0]) - 1})"
         )
+
+
+def _spans(blocks: Iterable[Floats]) -> Iterator[list[Floats]]:
+    span: list[Floats] = []
+    for block in blocks:
+        span.append(block)
+        if sum(held.size for held in span) >= _SPAN_VALUES:
+            yield span
+            span.clear()
+    if span:
+        yield span
+
+
+def _frame_levels(block: Floats, frame: int) -> Floats:
+    """The RMS about the mean in each whole frame of each channel: shape (channels, frames)."""
+    count = block.shape[1] // frame
+    levels: Floats = block[:, : count * frame].reshape(len(block), count, frame).std(axis=2)
+    return levels
+
+
+def _speech_over_noise(levels: Floats) -> Doubles:
+    """For each channel, the decibels from its pauses to its loud frames."""
+    if levels.shape[1] < _LEAST_FRAMES or not levels.any():
+        return np.zeros(len(levels))
+    _, floor, top = _decibels(levels)
+    # A channel that is digitally silent between faint sounds is not the clearest.
+    clarity: Doubles = (top - np.maximum(floor, top.max() - _AUDIBLE_DB))[:, 0]
+    return clarity
+
+
+def _decibels(levels: Floats) -> tuple[Doubles, Doubles, Doubles]:
+    """Each frame under the loudest, and as columns the channels' noise floors and loud frames."""
+    decibels = 20 * np.log10(np.maximum(levels.astype(np.float64) / levels.max(), 1e-5))
+    floor = np.quantile(decibels, 0.05, axis=1, keepdims=True)
+    return decibels, floor, np.sort(decibels)[:, -_LEAST_FRAMES, None]
 
 
 def _hold_different_speakers(levels: Floats) -> bool:
@@ -49,11 +97,9 @@ def _hold_different_speakers(levels: Floats) -> bool:
     """
     if levels.shape[1] < 2 * _LEAST_FRAMES or not levels.any():
         return False
+    decibels, floor, top = _decibels(levels)
     relative = levels.astype(np.float64) / levels.max()
-    decibels = 20 * np.log10(np.maximum(relative, 1e-5))
-    floor = np.quantile(decibels, 0.05, axis=1, keepdims=True)
-    top = np.sort(decibels)[:, -_LEAST_FRAMES, None]
-    active = (decibels > floor + 10) & (decibels > np.maximum(top - 20, top.max() - 45))
+    active = (decibels > floor + 10) & (decibels > np.maximum(top - 20, top.max() - _AUDIBLE_DB))
     live = np.flatnonzero(active.sum(axis=1) >= _LEAST_FRAMES)
     lags = range(-_ECHO_FRAMES, _ECHO_FRAMES + 1)
     return any(

@@ -8,6 +8,7 @@ from typing import BinaryIO
 from voxtrace.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Version = tuple[int, ...] | None
 
 
 def as_path(value: object) -> Path:
@@ -20,6 +21,21 @@ def as_path(value: object) -> Path:
         if name and b"\0" not in name:
             return value if isinstance(value, Path) else Path(os.fsdecode(name))
     raise InputError(f"expected the path of a file, not {value!r:.80}")
+
+
+def version_of(path: PathLike) -> Version:
+    """What any writing or replacing changes, even if it puts back the time of modification."""
+    try:
+        status = as_path(path).stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def check_unchanged(path: PathLike, version: Version) -> None:
+    """Refuse a file that is no longer as `version_of` found it."""
+    if version_of(path) != version:
+        raise InputError(f"{path}: changed while it was in use; try again when it is at rest")
 
 
 def open_input(path: PathLike) -> BinaryIO:

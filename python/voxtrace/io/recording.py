@@ -1,7 +1,7 @@
 """A recording on disk: where it is, who speaks, and which part to use."""
 
 import math
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from voxtrace.errors import InputError, naming
 from voxtrace.io.annotations import Annotation, read_annotation
 from voxtrace.io.audio import Audio
+from voxtrace.io.formats import decoder_for
 from voxtrace.io.paths import PathLike, as_path
 from voxtrace.io.selection import Segment, Segments, time_range
 from voxtrace.io.sheets import listing
@@ -164,12 +165,10 @@ def on_channel(recording: Recording, channel: int | None) -> Recording:
     """Choose `channel` if the file has several and none is chosen yet. A mono file stays whole."""
     if channel is None or recording.channel is not None:
         return recording
-    try:
-        stream = recording.stream()
-        next(stream.blocks(seconds=0.001))
-    except InputError:
-        return recording  # loading it will say why
-    return replace(recording, channel=channel) if stream.channels > 1 else recording
+    with suppress(InputError), decoder_for(recording.path, 0) as decoder:  # loading will say why
+        if decoder.channels > 1 or decoder.tracks > 1:
+            return replace(recording, channel=channel)
+    return recording
 
 
 def named(source: Source) -> AbstractContextManager[None]:

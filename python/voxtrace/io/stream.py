@@ -1,32 +1,33 @@
 """Reads a recording block by block: select, mix and resample, in memory that does not grow."""
 
-import io
 import math
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from typing import BinaryIO
+from itertools import chain
 
 import numpy as np
 
 from voxtrace import arguments, limits
 from voxtrace.arguments import Floats
 from voxtrace.dsp.resampling import resample
-from voxtrace.errors import InputError, naming
-from voxtrace.io import containers, mixing
-from voxtrace.io.decoding import Decoder, Queue, plain_decoder
-from voxtrace.io.paths import PathLike, open_input
+from voxtrace.errors import InputError
+from voxtrace.io import mixing
+from voxtrace.io.decoding import Decoder, Queue
+from voxtrace.io.formats import check_rate, decoder_for
+from voxtrace.io.paths import PathLike, Version, check_unchanged, version_of
 from voxtrace.io.selection import Range
 
 _BLOCK_VALUES = 2**17
+_MOST_HELD_VALUES = 2**24
 
 
 class Stream:
     """The selected part of a recording as mono. After a pass, the attributes describe it.
 
     `source` is a path, or `(samples, sample_rate)`. `ranges` rise and do not overlap; their sound
-    is joined. Channels count from 0. With `one_speaker`, a pass over channels that hold different
-    speakers ends in a `RefusalError`.
+    is joined. Channels count from 0. With `one_speaker`, the clearest channel stands for all, and
+    a pass over channels that hold different speakers ends in a `RefusalError`. A file that changes
+    during or between passes is refused.
     """
 
     sample_rate: int
@@ -48,27 +49,50 @@ class Stream:
     ) -> None:
         self._source, self._ranges, self._one_speaker = source, ranges, one_speaker
         self._channel = None if channel is None else arguments.integer("channel", channel, 0, 999)
+        self._version: Version = None
 
     def blocks(self, sample_rate: int | None = None, seconds: float = 60.0) -> Iterator[Floats]:
         """Yield blocks of `seconds` each, the last one shorter. Joined, they equal `read()`."""
         seconds = arguments.number("seconds", seconds, 0.001, limits.MAX_SECONDS)
-        with self._decoder() as decoder:
-            self.sample_rate, self.channels = decoder.sample_rate, decoder.channels
-            rate = self.sample_rate if sample_rate is None else arguments.rate(sample_rate)
-            clipping = _Clipping()
+        with self._watched(), self._decoder() as decoder:
+            rate, clipping = self._begin(decoder, sample_rate), _Clipping()
             queue = Queue(self._mono(map(clipping.measured, self._selected(decoder)), rate))
             while len(block := queue.take(max(1, round(seconds * rate)))):
                 yield block
             self.clipped = clipping.share()
 
+    def pieces(self, sample_rate: int | None = None) -> Iterator[Floats]:
+        """Like `blocks`, but of any length as they come, and without measuring them."""
+        with self._watched(), self._decoder() as decoder:
+            rate = self._begin(decoder, sample_rate)
+            yield from self._mono(self._selected(decoder), rate)
+
     def read(self, sample_rate: int | None = None) -> Floats:
         """Return all of it, in little more memory than the result takes."""
+        if not self._one_speaker and self._version is None:  # a plain load, which has one pass
+            return self._read(sample_rate)
+        with self._watched():
+            return self._read(sample_rate)
+
+    def _read(self, sample_rate: int | None) -> Floats:
         with self._decoder() as decoder:
-            self.sample_rate, self.channels = decoder.sample_rate, decoder.channels
-            rate = self.sample_rate if sample_rate is None else arguments.rate(sample_rate)
+            rate = self._begin(decoder, sample_rate)
             length = (decoder.frames or 0) / self.sample_rate
             seconds = sum(max(0, min(end or length, length) - start) for start, end in self._ranges)
-            return joined(self._mono(self._selected(decoder), rate), round(seconds * rate))
+            return _joined(self._mono(self._selected(decoder), rate), round(seconds * rate))
+
+    def _begin(self, decoder: Decoder, sample_rate: int | None) -> int:
+        self.sample_rate, self.channels = decoder.sample_rate, decoder.channels
+        return self.sample_rate if sample_rate is None else arguments.rate(sample_rate)
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        if isinstance(self._source, tuple):
+            yield
+            return
+        self._version = self._version or version_of(self._source)
+        yield
+        check_unchanged(self._source, self._version)
 
     def file_seconds(self, most: float = limits.MAX_SECONDS) -> float:
         """The duration of the whole file, or `most` if that is less. It may have to be decoded."""
@@ -80,6 +104,7 @@ class Stream:
         if not isinstance(self._source, tuple):
             return decoder_for(self._source, self._channel)
         samples, sample_rate = self._source
+        check_rate(sample_rate)
         return closing(Decoder([samples[:, None]], sample_rate, 1))
 
     def _selected(self, decoder: Decoder) -> Iterator[Floats]:
@@ -110,42 +135,13 @@ class Stream:
         return math.ceil(mixing.FRAME_SECONDS * self.sample_rate)
 
     def _mono(self, blocks: Iterable[Floats], rate: int) -> Iterator[Floats]:
-        if self.channels > 1 and self._channel is None:
-            mono = mixing.mixed(blocks, self._frame(), self._one_speaker)
+        if self.channels == 1 or self._channel is not None:
+            mono: Iterator[Floats] = (block[0] for block in blocks)
+        elif self._one_speaker:
+            mono = mixing.clearest(blocks, self._frame())
         else:
-            mono = (block[0] for block in blocks)
+            mono = mixing.averaged(blocks)
         return mono if rate == self.sample_rate else _resampled(mono, self.sample_rate, rate)
-
-
-@contextmanager
-def decoder_for(source: PathLike | BinaryIO, channel: int | None = None) -> Iterator[Decoder]:
-    """The one rule: libsndfile for plain PCM, G.711 and FLAC, and FFmpeg for everything else.
-
-    `source` may be a binary stream. `channel` chooses the track in a file that has several.
-    """
-    if isinstance(source, str | os.PathLike):
-        file, name = open_input(source), source
-    else:
-        file, name = io.BytesIO(source.read()), getattr(source, "name", "<stream>")
-    with file, naming(name):
-        try:
-            layout = containers.inspect(file)
-            decoder = plain_decoder(file, layout) if layout.plain else None
-            if decoder is None:
-                from voxtrace.io.ffmpeg import FfmpegDecoder
-
-                decoder = FfmpegDecoder(file, layout, channel)
-            with closing(decoder):
-                decoder.fault = decoder.fault or layout.fault
-                arguments.rate(decoder.sample_rate, "the sample rate")
-                count = decoder.channels
-                arguments.integer("the number of channels", count, 1, limits.MAX_CHANNELS)
-                if channel and channel >= decoder.first_channel + count:
-                    raise InputError(f"has no channel {channel}: it has {count}, counted from 0")
-                decoder.check_length(decoder.frames or 0)
-                yield decoder
-        except OSError as error:
-            raise InputError(f"cannot be read: {error.strerror or error}") from None
 
 
 class _Clipping:
@@ -177,7 +173,43 @@ class _Clipping:
         return float((counts * counted).sum(axis=0).max() / self._total)
 
 
-def joined(blocks: Iterable[Floats], expected: int = 0) -> Floats:
+def counted(read: Callable[[], Iterator[Floats]]) -> tuple[int, Iterable[Floats]]:
+    """The length along the last axis of the blocks that `read` gives, and the blocks.
+
+    Those of a long recording are not kept, but read a second time.
+    """
+    held, rest = _first_part(read())
+    length = sum(block.shape[-1] for block in chain(held, rest or []))
+    return length, read() if rest else held
+
+
+def in_one_array(blocks: Iterator[Floats]) -> Floats:
+    """Join 1-D blocks. Many go to a temporary file, of which the system holds what it can spare."""
+    held, rest = _first_part(blocks)
+    if not rest:
+        return np.concatenate(held)
+    from tempfile import TemporaryFile
+
+    try:
+        with TemporaryFile() as file:
+            file.writelines(np.ascontiguousarray(block).data for block in chain(held, rest))
+            file.flush()
+            return np.memmap(file, np.float32, "r")
+    except OSError as error:
+        raise InputError(f"needs more room in the temporary folder: {error.strerror}") from None
+
+
+def _first_part(blocks: Iterator[Floats]) -> tuple[list[Floats], Iterator[Floats] | None]:
+    """As many blocks as may be held, and the rest unless those were all."""
+    held, values = [], 0
+    for block in blocks:
+        held.append(block)
+        if (values := values + block.size) > _MOST_HELD_VALUES:
+            return held, blocks
+    return held, None
+
+
+def _joined(blocks: Iterable[Floats], expected: int = 0) -> Floats:
     """Concatenate 1-D blocks without holding them twice. `expected` is a guess at the length."""
     arguments.within_memory("the recording", expected)
     try:

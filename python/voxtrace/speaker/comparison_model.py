@@ -1,6 +1,5 @@
 """The model behind `compare`: a scorer, its calibration, and the trials that stand behind it."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,9 +8,9 @@ from typing import Any, Self, cast
 import numpy as np
 
 from voxtrace.arguments import Doubles
-from voxtrace.errors import InputError, naming
+from voxtrace.errors import InputError
 from voxtrace.io.modelfile import opened_model, save_model
-from voxtrace.io.paths import PathLike, as_path, open_input
+from voxtrace.io.paths import PathLike, Version, as_path, version_of
 from voxtrace.io.records import built
 from voxtrace.models.calibration import Calibration
 from voxtrace.speaker.conditions import TERMS, Conditions
@@ -72,12 +71,10 @@ def comparison_model(model: ComparisonModel | PathLike | None) -> ComparisonMode
     if isinstance(model, ComparisonModel):
         return model
     path = SHIPPED if model is None else as_path(model)
-    with naming(path), open_input(path) as file:
-        status = os.fstat(file.fileno())
-    return _loaded(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    return _loaded(path, version_of(path))
 
 
 @lru_cache(maxsize=2)
-def _loaded(path: PathLike, _version: tuple[int, ...]) -> ComparisonModel:
+def _loaded(path: PathLike, _version: Version) -> ComparisonModel:
     """Kept, so that a cluster's workers each read the file once and are never sent the model."""
     return ComparisonModel.load(path)

@@ -8,7 +8,7 @@ pub mod signal {
     use pyo3::prelude::*;
     use voxtrace_core::signal::{self, Splicing};
 
-    use crate::convert::{channels, run};
+    use crate::convert::{channels, run, to_python};
 
     #[pyfunction]
     fn resample(
@@ -32,9 +32,45 @@ pub mod signal {
         step: f64,
         mut out: PyReadwriteArray2<f32>,
     ) -> PyResult<()> {
-        let [sequence, seek, overlap, edge] = sizes;
-        let sizes = Splicing { sequence, seek, overlap, edge };
         let (channels, out) = (channels(&samples)?, out.as_slice_mut()?);
-        run(py, || signal::disguise(&channels, sizes, stretched, step, out))
+        run(py, || signal::disguise(&channels, splicing(sizes), stretched, step, out))
+    }
+
+    #[pyclass]
+    struct Stretcher(signal::Stretcher);
+
+    #[pymethods]
+    impl Stretcher {
+        #[new]
+        fn new(
+            shape: [usize; 2],
+            sizes: [usize; 4],
+            stretched: usize,
+            step: f64,
+            total: usize,
+        ) -> PyResult<Self> {
+            let stretcher = signal::Stretcher::new(shape, splicing(sizes), stretched, step, total);
+            stretcher.map(Self).map_err(to_python)
+        }
+
+        fn needs(&self, count: usize) -> (usize, usize) {
+            let input = self.0.needs(count);
+            (input.start, input.end)
+        }
+
+        fn next(
+            &mut self,
+            py: Python<'_>,
+            excerpt: PyReadonlyArray2<f32>,
+            offset: usize,
+            mut out: PyReadwriteArray2<f32>,
+        ) -> PyResult<()> {
+            let (channels, out) = (channels(&excerpt)?, out.as_slice_mut()?);
+            run(py, || self.0.next(&channels, offset, out))
+        }
+    }
+
+    fn splicing([sequence, seek, overlap, edge]: [usize; 4]) -> Splicing {
+        Splicing { sequence, seek, overlap, edge }
     }
 }

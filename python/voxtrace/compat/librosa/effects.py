@@ -24,7 +24,8 @@ def time_stretch(y: ArrayLike, *, rate: float, **kwargs: Any) -> NDArray[Any]:
     _shared.refuse(kwargs)
     given = _shared.float_audio(y)
     tempo = arguments.number("rate", rate, stretching.MIN_FACTOR, stretching.MAX_FACTOR)
-    out = stretching.change(arguments.array("y", given), _ASSUMED_RATE, 0, tempo, 1, *_SIZES_MS)
+    plan = stretching.planned(given.shape[-1], _ASSUMED_RATE, 0, tempo, 1, *_SIZES_MS)
+    out = stretching.change(arguments.array("y", given), plan)
     return out.astype(given.dtype, copy=False)
 
 
@@ -48,7 +49,8 @@ def pitch_shift(
     given, steps = _shared.float_audio(y), arguments.number("n_steps", n_steps)
     octaves = steps / arguments.integer("bins_per_octave", bins_per_octave, 1)
     sample_rate = round(arguments.real_rate("sr", sr))
-    out = stretching.change(arguments.array("y", given), sample_rate, 12 * octaves, 1, 1)
+    plan = stretching.planned(given.shape[-1], sample_rate, 12 * octaves)
+    out = stretching.change(arguments.array("y", given), plan)
     if arguments.flag("scale", scale):
         out *= 2 ** (octaves / 2)
     return out.astype(given.dtype, copy=False)

@@ -8,7 +8,7 @@ mod stretch;
 use std::sync::OnceLock;
 
 pub use resample::resample;
-pub use stretch::{Splicing, disguise};
+pub use stretch::{Splicing, Stretcher, disguise};
 
 use crate::{Result, parallel};
 

@@ -6,6 +6,7 @@
 //! non-uniform FFT, and the block's fractional delay, so that all blocks share one table of taps.
 
 use std::f64::consts::{PI, TAU};
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::fft::{Complex, Fft};
@@ -23,6 +24,7 @@ const KERNEL_BETA: f64 = 20.7;
 const MIN_OVERSAMPLING: f64 = 1.5;
 /// The transform grows with the step, so a larger one is taken in stages.
 const MAX_STEP: f64 = 16.0;
+const STAGE_STEP: f64 = MAX_STEP / 2.0;
 /// The most output samples of one block.
 const MAX_BLOCK: usize = 4096;
 /// The least size of the transform, in margins. A larger one spends less on its margins, but leaves
@@ -38,27 +40,76 @@ pub(super) type Source<'a> = &'a (dyn Fn(isize, &mut [f32]) + Sync);
 ///
 /// The signal is zero outside `samples`. The caller chooses the length of `out`.
 pub fn resample(samples: &[f32], step: f64, out: &mut [f32]) -> Result<()> {
-    resample_from(level(), &|start, span| read_padded(samples, start, span), step, out)
+    resample_from(
+        level(),
+        &|start, span| read_padded(samples, start, span),
+        step,
+        Part::whole(out),
+        out,
+    )
 }
 
-pub(super) fn resample_from(level: Level, read: Source, step: f64, out: &mut [f32]) -> Result<()> {
+/// Where a piece of output lies in the whole. The pieces of a whole have the whole's very bits.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub first: usize,
+    pub total: usize,
+}
+
+impl Part {
+    fn whole(out: &[f32]) -> Self {
+        Self { first: 0, total: out.len() }
+    }
+}
+
+/// The input that `count` output samples from `first` on can depend on.
+pub(super) fn input_of(step: f64, first: usize, count: usize) -> Range<usize> {
+    if step > MAX_STEP {
+        let coarse = input_of(step / STAGE_STEP, first, count);
+        return input_of(STAGE_STEP, coarse.start, coarse.len());
+    }
+    // A block and its transform's margins together are shorter than two of the longest blocks.
+    let reach = (2.0 * MAX_BLOCK as f64 * step.max(1.0)) as usize;
+    let position = |output: usize| (output as f64 * step) as usize;
+    position(first).saturating_sub(reach)..position(first + count) + reach
+}
+
+pub(super) fn resample_from(
+    level: Level,
+    read: Source,
+    step: f64,
+    Part { first, total }: Part,
+    out: &mut [f32],
+) -> Result<()> {
     require!((1e-7..=1e7).contains(&step), "cannot resample by a ratio of {step}");
     if step == 1.0 {
-        let work = |(): &mut (), (task, out)| read((task * TASK_SAMPLES) as isize, out);
+        let work = |(): &mut (), (task, out)| read((first + task * TASK_SAMPLES) as isize, out);
         return parallel::for_each(out.chunks_mut(TASK_SAMPLES).enumerate(), || (), work);
     }
     if step > MAX_STEP {
-        let (first, rest) = (MAX_STEP / 2.0, step / (MAX_STEP / 2.0));
-        let mut coarse = vec![0.0; ((out.len() + 1) as f64 * rest) as usize];
-        resample_from(level, read, first, &mut coarse)?;
-        return resample_from(level, &|start, span| read_padded(&coarse, start, span), rest, out);
+        let rest = step / STAGE_STEP;
+        let needed = input_of(rest, first, out.len());
+        let stage = Part { first: needed.start, total: ((total + 1) as f64 * rest) as usize };
+        let mut coarse = vec![0.0; needed.end.min(stage.total) - stage.first];
+        resample_from(level, read, STAGE_STEP, stage, &mut coarse)?;
+        let read =
+            |start, span: &mut [f32]| read_padded(&coarse, start - stage.first as isize, span);
+        return resample_from(level, &read, rest, Part { first, total }, out);
     }
-    let plan = vectorize!(level, simd => Plan::new(simd, step, out.len()));
+    let plan = vectorize!(level, simd => Plan::new(simd, step, total));
+    let run = |block, out: &mut [f32]| vectorize!(level, simd => plan.run(simd, read, block, out));
+    let (aligned, skipped) = (first.div_ceil(plan.block), first % plan.block);
+    let (head, out) = out.split_at_mut((aligned * plan.block - first).min(out.len()));
+    if !head.is_empty() {
+        let mut block = vec![0.0; skipped + head.len()];
+        run(aligned - 1, &mut block);
+        head.copy_from_slice(&block[skipped..]);
+    }
     let blocks = (TASK_SAMPLES / plan.forward.size().max(plan.block)).next_multiple_of(MAX_LANES);
     parallel::for_each(
         out.chunks_mut(blocks * plan.block).enumerate(),
         || (),
-        |(), (task, out)| vectorize!(level, simd => plan.run(simd, read, task * blocks, out)),
+        |(), (task, out)| run(aligned + task * blocks, out),
     )
 }
 
@@ -278,7 +329,7 @@ mod tests {
             span.iter_mut().zip(start..).for_each(|(x, at)| *x = tone(at as f64) as f32);
         };
         let mut out = vec![0.0; 5000];
-        resample_from(level, &read, step, &mut out).unwrap();
+        resample_from(level, &read, step, Part::whole(&out), &mut out).unwrap();
         let error = |j: usize| (f64::from(out[j]) - gain * tone(j as f64 * step)).abs();
         (100..4900).map(error).fold(0.0, f64::max)
     }

@@ -21,6 +21,9 @@ pub struct Search {
 }
 
 impl Search {
+    /// A piece is rounded up by less than this many samples.
+    pub const OVERREACH: usize = 2 * BOX;
+
     /// Compares pieces of at least `length` samples.
     pub fn new(length: usize, candidates: usize) -> Self {
         let length = length.max(1).next_multiple_of(BOX);
