@@ -48,7 +48,7 @@ SETTINGS = [
     SOUND,
 ]
 MEL = ["n_mels", "fmin", "fmax", "htk", "dtype", "n_fft", "hop_length", "window", "unknown"]
-KALDI = list(inspect.signature(kaldi._plan).parameters)[5:]
+KALDI = list(inspect.signature(kaldi._extractor).parameters)[5:]
 # Each function, the name and a good value of its array, other good arguments, and its **kwargs.
 CALLS = [
     (vt.resample, "samples", SOUND, {"from_rate": 16000, "to_rate": 160}, []),

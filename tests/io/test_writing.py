@@ -18,8 +18,9 @@ from voxtrace.cli._output import print_table
 from voxtrace.io.atomic import atomic_path
 from voxtrace.io.corpus import as_audio, as_stream, read_corpus
 from voxtrace.io.modelfile import opened_model, save_model
+from voxtrace.io.scores import read_scores
 from voxtrace.io.tables import write_columns, write_table
-from voxtrace.io.trials import read_scores, read_trials
+from voxtrace.io.trials import read_trials
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits, links or pipes")
 
