@@ -64,7 +64,7 @@ def analyze(hours):
             for _ in range(60 * hours):
                 file.write(speech)
         yield "recording written"
-        yield f"{vt.analyze(path).speech_seconds / 3600:.1f} hours of speech analysed"
+        yield f"{vt.analyze(path).seconds / 3600:.1f} hours analysed"
 
 
 def main():

@@ -31,7 +31,11 @@ def probes():
         0.2 * np.sin(2 * np.pi * 300 * seconds[:count] * (1 + glide * seconds[:count]))
         for count, glide in ((8000, 0.003), (3200, 0))
     ]
-    long = [gain * voice(f"cori-{i}").samples for gain in (1, 0.3, 0.1) for i in range(1, 5)]
+    long = [
+        gain * voice(f"cori-{i}", semitones).samples  # shifted, so that none repeats another
+        for gain, semitones in ((1, 0), (0.3, 1), (0.1, -1))
+        for i in range(1, 5)
+    ]
     return {
         "natural": voice("cori-2"),
         "lowered": voice("cori-3", -4),

@@ -121,9 +121,12 @@ def test_two_speakers_on_two_channels_need_a_choice(john, example, tmp_path):
     assert vt.analyze(path, channel=0).p_female < 0.5 < vt.analyze(path, channel=1).p_female
 
 
-def test_a_long_recording_adds_up_its_passages(john):
+def test_a_long_recording_adds_up_its_passages(john, example):
+    parts = [vt.load(path, RATE) for path in sorted(example("john-1").parent.glob("*.opus"))]
+    whole = vt.analyze(vt.Audio(np.concatenate([part.samples for part in parts]), RATE))
+    seconds = sum(vt.analyze(part).speech_seconds for part in parts)
+    assert whole.speech_seconds == pytest.approx(seconds, rel=0.05)
     once, often = vt.analyze(john), vt.analyze(vt.Audio(np.tile(john.samples, 20), RATE))
-    assert often.speech_seconds == pytest.approx(20 * once.speech_seconds, rel=0.03)
     assert often.semitones_low == pytest.approx(once.semitones_low, abs=0.3)
 
 

@@ -27,8 +27,9 @@ def test_the_right_speaker_wins_through_disguise_and_telephone(example, semitone
     assert vt.compare(call, example("john-1")).log10_lr == pytest.approx(right.log10_lr, abs=1e-5)
 
 
-def test_a_recording_against_itself_stays_within_the_bounds(example):
-    found = pickle.loads(pickle.dumps(vt.compare(example("cori-1"), example("cori-1"))))
+def test_the_likest_pair_stays_within_the_bounds(example):
+    slower = augment.shift(vt.load(example("cori-1")), "tempo", -5)
+    found = pickle.loads(pickle.dumps(vt.compare(example("cori-1"), slower)))
     assert found.log10_lr == pytest.approx(found.bounds[1], abs=1e-3)
     assert found.bounds[1] < 3
 
@@ -63,6 +64,9 @@ def test_a_trial_scores_the_same_alone_and_in_a_list(example, tmp_path, monkeypa
         if files[-1] in pair:
             assert np.isnan(ratio)
             assert "absent.wav" in error
+        elif pair[0] == pair[1]:
+            assert np.isnan(ratio)
+            assert "shares audio" in error
         else:
             assert (ratio, error) == (vt.compare(*pair).log10_lr, None)
 

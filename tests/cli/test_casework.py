@@ -86,8 +86,11 @@ def test_scores_of_a_list_with_speakers_feed_validate(cli, folder):
     pairs = [(a, b) for a in ("john", "norman") for b in ("john", "norman")]
     lines = [f"{a} {b}-4.opus {'target' if a == b else 'nontarget'}\n" for a, b in pairs]
     (folder / "trials").write_text("".join(lines))
-    assert cli("score", "trials", "--corpus", "manifest.csv", "--csv", "s.csv").exit_code == 0
-    known = [f"john-{i}.opus" for i in range(1, 5)]
+    lines = (folder / "manifest.csv").read_text().splitlines(keepends=True)
+    (folder / "known.csv").write_text("".join(line for line in lines if "-4.opus" not in line))
+    corpora = "--corpus", "known.csv", "--corpus", "manifest.csv"
+    assert cli("score", "trials", *corpora, "--csv", "s.csv").exit_code == 0
+    known = [f"john-{i}.opus" for i in range(1, 4)]
     assert (
         float(rows(folder / "s.csv")[1]["log10_lr"]) == vt.compare(known, "norman-4.opus").log10_lr
     )
@@ -99,7 +102,8 @@ def test_trained_models_serve_the_other_commands(cli, folder):
     assert cli("train", "voice", "manifest.csv", "-o", "v.model", "--effort", 0.002).exit_code == 0
     words = ["manifest.csv", "-o", "c.model", "--voice", "v.model", "--components", 8]
     assert cli("train", "comparison", *words).exit_code == 0
-    cli("search", "manifest.csv", "john-1.opus", "--model", "c.model", "--csv", "ranks.csv")
+    cli("disguise", "john-1.opus", "call.wav", "--pitch", 1)
+    cli("search", "manifest.csv", "call.wav", "--model", "c.model", "--csv", "ranks.csv")
     ratios = [float(row["log10_lr"]) for row in rows(folder / "ranks.csv")]
     assert rows(folder / "ranks.csv")[0]["speaker"] == "john"
     assert ratios == sorted(ratios, reverse=True)
@@ -119,8 +123,9 @@ def test_the_demo_favours_the_right_speaker(cli, folder):
 
 
 def test_a_comparison_of_wav_files_imports_nothing_heavy():
-    vt.save("a.wav", vt.load("john-1.opus", 16000).samples, 16000)
-    command = [sys.executable, "-X", "importtime", "-m", "voxtrace", "compare", "a.wav", "a.wav"]
+    for name, take in ("a.wav", "john-1.opus"), ("b.wav", "john-2.opus"):
+        vt.save(name, vt.load(take, 16000).samples, 16000)
+    command = [sys.executable, "-X", "importtime", "-m", "voxtrace", "compare", "a.wav", "b.wav"]
     imports = subprocess.run(command, check=True, capture_output=True, text=True).stderr
     assert not re.findall(r"\| +(sklearn|scipy|matplotlib|av|joblib)$", imports, re.MULTILINE)
 
@@ -140,7 +145,7 @@ def test_the_demo_replaces_nothing_of_a_case(cli, folder, name):
         ("compare john-1.opus john-2.opus --textgrid a.TextGrid", "use --known-textgrid"),
         ("compare john-1.opus john-3.opus john-2.opus --known-textgrid a.TextGrid", "one file"),
         ("analyze manifest.csv --textgrid a.TextGrid", "a.TextGrid: a TextGrid describes one file"),
-        ("compare john-1.opus ./cori-1.opus cori-1.opus", "cori-1.opus: the questioned recording"),
+        ("compare john-1.opus ./cori-1.opus cori-1.opus", "cori-1.opus: shares audio with"),
         ("compare john-1.opus john-2.opus --report a.pdf", "a.pdf: a report is HTML"),
         ("analyze john-1.opus --channel -1", "--channel"),
         ("analyze john-1.opus --csv a.png --plot a.png", "a.png: is named for two outputs"),

@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from . import copies as copies
 from . import gmm as gmm
 from . import kernel as kernel
 from . import signal as signal

@@ -41,7 +41,7 @@ class Analysis:
     """One of "disguised", "natural" and "undecided"."""
     seconds: float
     speech_seconds: float
-    """Net speech, without the pauses."""
+    """Net speech, without the pauses and without what is a repeat."""
     snr_db: float
     bandwidth_hz: float
     """How high the speech stands clear of the noise, up to 8,000 Hz."""

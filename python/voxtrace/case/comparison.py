@@ -1,6 +1,5 @@
 """How strongly the evidence supports that a known speaker is the one in a questioned recording."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,11 +9,11 @@ import numpy as np
 
 from voxtrace.case.analysis import Analysis
 from voxtrace.case.lists import Model, score_voiceprints, voiceprints
-from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.errors import InputError, RefusalError, VoxtraceError
 from voxtrace.io.audio import Audio
 from voxtrace.io.corpus import Source
 from voxtrace.io.paths import Version, as_path, check_unchanged, version_of
-from voxtrace.io.recording import SELECTION, Recording, as_recording, named, on_channel
+from voxtrace.io.recording import as_recording, on_channel
 from voxtrace.speaker.comparison_model import SHIPPED, ComparisonModel, comparison_model
 from voxtrace.speaker.conditions import CLASSES, Conditions, speech_seconds
 from voxtrace.speaker.reference import Reference
@@ -50,6 +49,7 @@ class Comparison:
     settings: str = field(repr=False, compare=False)
     versions: dict[Path, Version] = field(repr=False, compare=False)
     """The state in which each file was read, so that a report can vouch for its hash."""
+    _cautions: tuple[str, ...] = field(repr=False, compare=False)
 
     @property
     def strength(self) -> str:
@@ -60,7 +60,7 @@ class Comparison:
 
     @property
     def validated(self) -> bool:
-        """Whether the model's calibration had trials in these `conditions`."""
+        """Whether the model's calibration had enough speakers and trials in these `conditions`."""
         return self.reference.covers(CLASSES.index(self.conditions))
 
     def in_words(self) -> str:
@@ -77,16 +77,7 @@ class Comparison:
 
     def cautions(self) -> list[str]:
         """What a reader of this ratio must be told."""
-        own = (caution for side in (*self.known, self.questioned) for caution in side.cautions)
-        lines = list(dict.fromkeys(own))
-        if not self.validated:
-            lines.append("Not validated: the model has no calibration trials in these conditions.")
-        if self.unfamiliar >= 0.25 and self.log10_lr > 0:
-            lines.append(
-                "This speech is unlike the reference population's, so strangers may look alike. "
-                "The support has been reduced for that, but may still be overstated."
-            )
-        return lines
+        return list(self._cautions)
 
     def summary(self) -> dict[str, Any]:
         """The findings as plain values, for JSON."""
@@ -110,7 +101,8 @@ def compare(
 
     Each is a path, an `Audio`, or a `Recording`, which can select a channel and times. Either side
     may be disguised. `channel` applies to every file that has several. Audio that cannot support a
-    comparison raises a `RefusalError`.
+    comparison raises a `RefusalError`, and so does a known recording that shares audio with the
+    questioned one.
 
     >>> from voxtrace.io import examples
     >>> compare(examples.folder() / "john-1.opus", examples.folder() / "john-2.opus").log10_lr > 0
@@ -127,9 +119,6 @@ def compare(
             f"{speakers[1]}; compare one, or rank them all with `search`. In a folder, each "
             "subfolder counts as a speaker"
         )
-    if len(sources) > 2 and _part(sources[-1]) in map(_part, sources[:-1]):
-        with named(sources[-1]):
-            raise InputError("the questioned recording is also among the known ones; leave it out")
     model_path = None if isinstance(model, ComparisonModel) else as_path(model or SHIPPED)
     recordings = [source for source in sources if not isinstance(source, Audio)]
     files = [path for x in recordings for path in (x.path, x.annotation_file)]
@@ -144,12 +133,14 @@ def compare(
     for path, version in versions.items():
         check_unchanged(path, version)
     first, last = np.array([[0], [len(prints) - 1]])
-    [ratio] = score_voiceprints(prints, first, last, {0: range(last[0])}, fitted).log10_lr
+    scores = score_voiceprints(prints, first, last, {0: range(last[0])}, fitted)
+    if refusal := scores.errors[0]:
+        raise RefusalError(refusal)
     longest = np.argmax([*map(speech_seconds, prints[:-1])], keepdims=True)
     trial = Conditions(prints, longest, last)
     *theirs, other = (Analysis.of(x.assessment, x.cautions) for x in prints)
     return Comparison(
-        float(ratio),
+        float(scores.log10_lr[0]),
         tuple(theirs),
         other,
         CLASSES[trial.classes()[0]],
@@ -160,11 +151,5 @@ def compare(
         model_path,
         fitted.scorer.describe(),
         versions,
+        scores.caution_lines[0],
     )
-
-
-def _part(source: Audio | Recording) -> object:
-    """What is equal for one part of one file, under whatever name."""
-    if isinstance(source, Audio):
-        return source
-    return os.path.realpath(as_path(source.path)), *(getattr(source, key) for key in SELECTION)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,14 +11,18 @@ from numpy.typing import NDArray
 
 from voxtrace import arguments, batch, stopping
 from voxtrace.arguments import Doubles
+from voxtrace.case.trial_cautions import trial_cautions
 from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.io.audio import Audio
 from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Corpus, Source, as_corpus
 from voxtrace.io.paths import PathLike
+from voxtrace.io.recording import as_recording
 from voxtrace.io.trials import Trials
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
 from voxtrace.speaker.conditions import Conditions, speech_seconds
 from voxtrace.speaker.voiceprint import Voiceprint
+from voxtrace.speech.copies import share_audio
 
 Model = ComparisonModel | PathLike | None
 Outcome = Voiceprint | VoxtraceError
@@ -36,6 +40,8 @@ class TrialScores:
     """Why some recordings of speakers who have other, usable ones were not used."""
     cautions: NDArray[Any]
     """What a reader of each ratio must be told, or None."""
+    caution_lines: NDArray[Any] = field(repr=False)
+    """The same, as a tuple of single cautions."""
 
 
 class Match(NamedTuple):
@@ -46,7 +52,7 @@ class Match(NamedTuple):
     recordings: int
     """How many of that speaker's recordings could be used."""
     error: str | None
-    """Why the others could not."""
+    """Why the others could not, or why there is no ratio."""
     cautions: str | None = None
     """What a reader of the ratio must be told."""
 
@@ -59,7 +65,8 @@ def voiceprints(sources: Sequence[Source], model: Model = None) -> list[Outcome]
 
 def _voiceprint(model: Model, source: Source) -> Voiceprint:
     voiceprint = comparison_model(model).scorer.voiceprint(source)
-    return replace(voiceprint, cautions=tuple(cautions_of(source)))
+    name = None if isinstance(source, Audio) else as_recording(source).name
+    return replace(voiceprint, cautions=tuple(cautions_of(source)), name=name)
 
 
 def score(trials: Trials, *, model: Model = None) -> TrialScores:
@@ -91,7 +98,8 @@ def score_voiceprints(
     """Score pairs of positions in `outcomes`. A known one in `groups` stands for several.
 
     A speaker's recordings are not independent evidence, so their log ratios are averaged, by net
-    speech, and not added.
+    speech, and not added. If any of them shares audio with the questioned one, the trial fails:
+    the others may be from that same session, and someone has to find out how the copy came about.
     """
     fitted, outcomes = comparison_model(model), _whole_speakers(outcomes, groups)
     prints = [x for x in outcomes if isinstance(x, Voiceprint)]
@@ -109,33 +117,42 @@ def score_voiceprints(
     left = places[[j for own in members for j in own]][offsets[trial] + np.arange(len(trial))]
     pairs = Conditions(prints, left, places[questioned[scored]][trial])
     ratios = fitted.discounted(fitted.undiscounted(pairs), pairs)
-    speech = np.array([*map(speech_seconds, prints)])[left]
-    weights = speech / np.bincount(trial, speech)[trial]
+    speech = np.array([*map(speech_seconds, prints)])
+    weights = speech[left] / np.bincount(trial, speech[left])[trial]
 
     log10_lr = np.full(len(known), np.nan)
     means = np.bincount(trial, weights * ratios).astype(np.float64)
     log10_lr[scored] = fitted.calibration.bounded(means)
     reasons = np.where(sizes[known], errors[questioned], known_errors[known])
     left_out = [errors[j] for i, own in groups.items() for j in own if sizes[i] and errors[j]]
-    cautions = np.full(len(known), None, object)
-    cautions[scored] = _cautions(outcomes, members, known[scored], questioned[scored])
-    return TrialScores(log10_lr, reasons, left_out, cautions)
+
+    leading = pairs
+    if len(trial) > len(scored):
+        longest = [max(places[own], key=speech.__getitem__, default=0) for own in members]
+        leading = Conditions(prints, np.array(longest)[known[scored]], places[questioned[scored]])
+    speakers = [[prints[places[j]] for j in own] for own in members]
+    sets, chosen = trial_cautions(fitted, leading, log10_lr[scored], speakers, known[scored])
+    which = np.zeros(len(known), np.intp)
+    which[scored] = chosen
+
+    fingerprints = [one.assessment.fingerprint for one in prints]
+    for pair in np.flatnonzero(share_audio(fingerprints, left, pairs.questioned))[::-1]:
+        row = scored[trial[pair]]
+        log10_lr[row], which[row] = np.nan, 0
+        reasons[row] = _shared(
+            prints[left[pair]], prints[pairs.questioned[pair]], sizes[known[row]]
+        )
+    texts = np.array([" ".join(lines) or None for lines in sets], object)
+    return TrialScores(log10_lr, reasons, left_out, texts[which], np.fromiter(sets, object)[which])
 
 
-def _cautions(
-    outcomes: Sequence[Outcome],
-    members: Sequence[Sequence[int]],
-    known: NDArray[np.intp],
-    questioned: NDArray[np.intp],
-) -> NDArray[Any]:
-    """For each trial, those of all its recordings as one text, or None."""
-    own = [x.cautions if isinstance(x, Voiceprint) else () for x in outcomes]
-    pooled = [tuple(line for j in speaker for line in own[j]) for speaker in members]
-    has_pooled, has_own = (np.array([*map(bool, lines)], bool) for lines in (pooled, own))
-    texts = np.full(len(known), None, object)
-    for trial in np.flatnonzero(has_pooled[known] | has_own[questioned]):
-        texts[trial] = " ".join(dict.fromkeys(pooled[known[trial]] + own[questioned[trial]]))
-    return texts
+def _shared(known: Voiceprint, questioned: Voiceprint, known_count: int) -> str:
+    """Why a pair that shares audio gets no ratio."""
+    remedy = "leave that known recording out" if known_count > 1 else "select other speech"
+    return (
+        f"{questioned.name or 'the questioned audio'}: shares audio with "
+        f"{known.name or 'the known audio'}, and a copy says nothing about who speaks; {remedy}"
+    )
 
 
 def _whole_speakers(
@@ -172,5 +189,7 @@ def search(questioned: Source, known: Corpus, *, model: Model = None) -> list[Ma
         faults = [str(outcomes[i]) for i in own if isinstance(outcomes[i], VoxtraceError)]
         ratio = None if np.isnan(found.log10_lr[row]) else float(found.log10_lr[row])
         used = len(own) - len(faults)
+        if ratio is None:
+            faults, used = list(dict.fromkeys([*faults, found.errors[row]])), 0
         matches.append(Match(name, ratio, used, "; ".join(faults) or None, found.cautions[row]))
     return sorted(matches, key=lambda x: np.inf if x.log10_lr is None else -x.log10_lr)

@@ -10,20 +10,23 @@ from numpy.typing import NDArray
 from voxtrace import arguments, augment, batch
 from voxtrace.arguments import Doubles
 from voxtrace.case.lists import Model
-from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.errors import InputError, VoxtraceError, naming
 from voxtrace.io.audio import Audio
 from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Corpus, Recording, as_corpus
 from voxtrace.io.recording import named
 from voxtrace.models.pairs import Pairs, fit_calibration, require_unseen
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
-from voxtrace.speaker.conditions import Conditions
-from voxtrace.speaker.reference import Reference
+from voxtrace.speaker.conditions import CLASSES, Conditions
+from voxtrace.speaker.reference import LEAST_SPEAKERS, Reference
 from voxtrace.speaker.voiceprint import Voiceprint
+from voxtrace.speech.copies import Fingerprint, share_audio
 from voxtrace.speech.front_end import RATE
+from voxtrace.speech.passages import Speech
 from voxtrace.validation import Summary, summarize
 
 STEPS = ("pitch", "rate", "tempo", "room", "phone")
+_SIDES = ("known", "questioned")
 
 
 @dataclass(frozen=True)
@@ -72,9 +75,9 @@ class Validation:
     recalibrated: ComparisonModel
     """The model with its scale, offset, bounds and reference trials taken from this set."""
     left_out: list[str]
-    """Why some recordings could not be used."""
+    """Why some recordings, or pairs of them, could not be used."""
     cautions: list[str]
-    """What is doubtful in their selections, names and sex codes."""
+    """What is doubtful in their selections, names and sex codes, or in their number."""
 
 
 def validate(
@@ -90,17 +93,17 @@ def validate(
 
     `recordings` is a manifest, a folder or a list. One speaker is paired only across sessions, and
     two only if their sex is not known to differ. Recordings with no session each count as one of
-    their own. `population` is for reports.
+    their own, and two that share audio are no trial. `population` is for reports.
     """
     fitted, seed = comparison_model(model), arguments.seed(seed)
-    for name, how in (("known", known), ("questioned", questioned)):
+    for name, how in zip(_SIDES, (known, questioned), strict=True):
         if how is not None:
             arguments.instance(name, how, Degradation)
     listed, population = as_corpus(recordings), arguments.instance("population", population, str)
     require_unseen([r.speaker for r in listed], fitted.speakers)
     sides = [known, questioned] if known or questioned else [None]
     jobs = [(r, side, how) for side, how in enumerate(sides) for r in listed]
-    seeded = [(r, how, (seed, i)) for i, (r, _, how) in enumerate(jobs)]
+    seeded = [(*job, (seed, i)) for i, job in enumerate(jobs)]
     outcomes = list(batch.each_or_error(partial(_voiceprint, model), seeded, "Analysing"))
     prints = [x for x in outcomes if isinstance(x, Voiceprint)]
     used = [job for job, x in zip(jobs, outcomes, strict=True) if isinstance(x, Voiceprint)]
@@ -112,6 +115,10 @@ def validate(
             [r.sex for r, *_ in used],
             np.array([side == 0 for _, side, _ in used], bool) if len(sides) > 1 else None,
         )
+        pairs, copies = _without_copies(pairs, prints, [r for r, *_ in used])
+        left_out += copies
+        if len(np.unique(pairs.same)) < 2:
+            raise InputError("too few pairs remain without those that share audio")
     except InputError as error:
         cause = f"; {len(left_out)} left out, such as {left_out[0]}" if left_out else ""
         raise InputError(f"{error}{cause}") from None
@@ -122,26 +129,60 @@ def validate(
     correction = fit_calibration(pairs, ratios)
     after = correction.log10_lr(ratios)
     speakers = {str(r.speaker) for r, *_ in used}
+    classes = conditions.classes()
+    shown = _well_attested(pairs, classes)[classes]
+    trials = pairs.same[shown], after[shown], classes[shown]
+    cautions = cautions_of(*listed)
+    if not shown.any():
+        cautions.append(
+            f"No conditions have same-speaker trials of {LEAST_SPEAKERS} speakers. The figures "
+            "hold for these voices only, and the recalibrated model's ratios are not validated."
+        )
     recalibrated = replace(
         fitted.trusting(),
         calibration=fitted.calibration.followed_by(correction),
-        reference=Reference.of(population, len(speakers), pairs.same, after, conditions.classes()),
+        reference=Reference.of(population, len(speakers), *trials),
         speakers=fitted.speakers | speakers,
     )
     sides_speakers = pairs.speakers[pairs.known], pairs.speakers[pairs.questioned]
     summary = summarize(pairs.same, before, *sides_speakers, seed)
-    return Validation(summary, pairs.same, before, recalibrated, left_out, cautions_of(*listed))
+    return Validation(summary, pairs.same, before, recalibrated, left_out, cautions)
+
+
+def _without_copies(
+    pairs: Pairs, prints: Sequence[Voiceprint], recordings: Sequence[Recording]
+) -> tuple[Pairs, list[str]]:
+    """The pairs that share no audio, and a message for each that does."""
+    fingerprints = [one.assessment.fingerprint for one in prints]
+    copied = share_audio(fingerprints, pairs.known, pairs.questioned)
+    names = {
+        tuple(sorted(recordings[i].name for i in pair))
+        for pair in zip(pairs.known[copied], pairs.questioned[copied], strict=True)
+    }
+    kept = replace(pairs, known=pairs.known[~copied], questioned=pairs.questioned[~copied])
+    return kept, [f"the pair of {a} and {b}: they share audio" for a, b in sorted(names)]
+
+
+def _well_attested(pairs: Pairs, classes: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which of `CLASSES` have same-speaker trials of enough speakers."""
+    attested = np.zeros((len(CLASSES), pairs.speakers.max() + 1), bool)
+    attested[classes[pairs.same], pairs.speakers[pairs.known[pairs.same]]] = True
+    return np.asarray(attested.sum(axis=1) >= LEAST_SPEAKERS)
 
 
 def _voiceprint(
-    model: Model, job: tuple[Recording, Degradation | None, tuple[int, int]]
+    model: Model, job: tuple[Recording, int, Degradation | None, tuple[int, int]]
 ) -> Voiceprint:
-    recording, degrade, seed = job
-    voiceprint = comparison_model(model).scorer.voiceprint
+    recording, side, degrade, seed = job
+    scorer = comparison_model(model).scorer
     if recording.speaker is None and not recording.error:
         raise InputError(f"{recording.name}: has no speaker")
     with named(recording):
         if degrade is None:
-            return voiceprint(recording)
+            return scorer.voiceprint(recording)
         audio = recording.load(RATE, one_speaker=True)
-        return voiceprint(degrade(audio, np.random.default_rng(seed)))
+    with naming(f"{recording.name}, as degraded for the {_SIDES[side]} side"):
+        degraded = scorer.voiceprint(degrade(audio, np.random.default_rng(seed)))
+    # A disguise would hide that two recordings share audio, so the original's fingerprint counts.
+    original = Fingerprint.of(Speech(audio).passages(scorer.voice.front_end))
+    return replace(degraded, assessment=replace(degraded.assessment, fingerprint=original))

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -118,15 +119,16 @@ def score(
     check_outputs([csv], inputs)
     stopping.keep_finished()
     scores = vt.score(listed, model=model)
+    notes = _numbered(scores.cautions.tolist())
     if csv:
         labels = {} if listed.labels is None else {"label": listed.labels.astype("float32")}
         remarks = {"error": scores.errors, "cautions": scores.cautions}
         listed.write(csv, {"log10_lr": scores.log10_lr, **labels, **remarks}, inputs)
     else:
         columns = {**listed.columns(), "log10_lr": scores.log10_lr}
-        print_table(None, list(columns), zip(*columns.values(), strict=True))
+        _print_rows(columns, scores.cautions, notes)
     print_errors("Left out", scores.left_out)
-    print_errors("Caution", dict.fromkeys(filter(None, scores.cautions.tolist())))
+    _print_notes(notes)
     exit_if_failed(dict.fromkeys(filter(None, scores.errors.tolist())))
 
 
@@ -163,8 +165,27 @@ def search(
     matches = vt.search(selected, recordings, model=model)
     if csv:
         write_table(csv, Match._fields, matches, inputs)
-    print_table(None, Match._fields[:3], [match[:3] for match in matches[:top]])
+    notes = _numbered(match.cautions for match in matches)
+    columns = {name: [getattr(x, name) for x in matches[:top]] for name in Match._fields[:3]}
+    _print_rows(columns, [match.cautions for match in matches[:top]], notes)
     if len(matches) > top:
         echo(f"and {len(matches) - top} more; see --top and --csv", err=True)
-    print_errors("Caution", dict.fromkeys(match.cautions for match in matches if match.cautions))
+    _print_notes(notes)
     exit_if_failed([match.error for match in matches if match.error])
+
+
+def _numbered(cautions: Iterable[str | None]) -> dict[str | None, int]:
+    """Many rows have the same cautions, so those are printed once, as numbered notes."""
+    return {text: number for number, text in enumerate(dict.fromkeys(filter(None, cautions)), 1)}
+
+
+def _print_rows(
+    columns: Mapping[str, Any], cautions: Iterable[str | None], notes: Mapping[str | None, int]
+) -> None:
+    if notes:
+        columns = {**columns, "caution": [notes.get(text) for text in cautions]}
+    print_table(None, list(columns), zip(*columns.values(), strict=True))
+
+
+def _print_notes(notes: Mapping[str | None, int]) -> None:
+    print_errors("Caution", (f"{text} [{number}]" for text, number in notes.items()))

@@ -12,6 +12,8 @@ from voxtrace.speaker.conditions import CLASSES
 
 _QUANTILES = (np.arange(200) + 0.5) / 200
 _LEAST_TRIALS = 10
+LEAST_SPEAKERS = 10
+"""The trials of fewer voices, however many, say how those voices compare and little else."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,5 +51,5 @@ class Reference:
         return cls(population, speakers, counts, quantiles)
 
     def covers(self, cell: int) -> bool:
-        """Whether there are enough trials of this class to show."""
-        return bool(self.counts[cell].min() >= _LEAST_TRIALS)
+        """Whether there are enough speakers, and enough trials of this class, to show."""
+        return self.speakers >= LEAST_SPEAKERS and bool(self.counts[cell].min() >= _LEAST_TRIALS)

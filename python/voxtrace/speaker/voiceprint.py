@@ -20,6 +20,8 @@ class Voiceprint:
     novelty: float
     cautions: tuple[str, ...] = ()
     """What is doubtful in the selection that it was made from."""
+    name: str | None = None
+    """That of its recording, for messages."""
 
 
 def restored_bandwidth(assessment: Assessment) -> float:

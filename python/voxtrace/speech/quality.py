@@ -1,12 +1,14 @@
 """What a recording offers as evidence, and the reasons for refusing one."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import RefusalError
 from voxtrace.io.stream import Stream
+from voxtrace.speech.copies import Fingerprint, FrameCodes, frame_codes
 from voxtrace.speech.filter_bank import FilterBank
 from voxtrace.speech.front_end import FrontEnd, Passage
 
@@ -28,6 +30,8 @@ class Quality:
 
     seconds: float
     speech_seconds: float
+    repeated_seconds: float
+    """Speech that is a copy of earlier speech. It is no part of `speech_seconds`."""
     snr_db: float
     """The level of the speech over that of the pauses."""
     bandwidth_hz: float
@@ -40,6 +44,11 @@ class Quality:
     """Where the speech ends, from half the sample rate: 0 if it fills the band, negative at a
     cliff, and None if that says nothing about a shift."""
 
+    @property
+    def distinct_share(self) -> float:
+        """The share of all the speech that is no repeat."""
+        return self.speech_seconds / (self.speech_seconds + self.repeated_seconds)
+
 
 class Survey:
     """Adds up passages, then gives their `Quality` or refuses them."""
@@ -50,10 +59,12 @@ class Survey:
         self._speech, self._pause = np.zeros((2, len(self._hertz)))
         self._f0: list[Floats] = [np.empty(0, np.float32)]
         self._likeness = np.zeros(3)
+        self._codes: list[FrameCodes] = []
 
     def add(self, passage: Passage) -> None:
         """Count one more passage."""
         self._passages += 1
+        self._codes.append(frame_codes(passage))
         if count := len(passage.power):
             self._frames += count
             self._speech += passage.power.sum(axis=0)
@@ -66,6 +77,11 @@ class Survey:
         """The F0 of every voiced frame."""
         track = np.concatenate(self._f0)
         return track[np.isfinite(track)]
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        """Of all the passages, so ask only after the last."""
+        return Fingerprint.joined(self._codes)
 
     def quality(self, stream: Stream) -> Quality:
         """Raises a `RefusalError` if the audio cannot support an answer."""
@@ -91,7 +107,8 @@ class Survey:
             )
         return Quality(
             stream.seconds,
-            self._seconds(self._frames),
+            self._seconds(self._frames - self.fingerprint.repeated_frames),
+            self._seconds(self.fingerprint.repeated_frames),
             float(snr),
             float(bandwidth),
             stream.clipped,
@@ -121,6 +138,12 @@ class Survey:
         glide, richness, variety = self._likeness / self._frames
         if glide < 0.02 or richness < 0.05 or variety < 0.45:
             raise RefusalError("no speech: it holds tones, a buzz or music")
+        distinct = self._seconds(self._frames - self.fingerprint.repeated_frames)
+        if distinct < MIN_SPEECH_SECONDS:
+            raise RefusalError(
+                f"{distinct:.2f} s of speech, and the rest repeats it; at least "
+                f"{MIN_SPEECH_SECONDS:g} s is needed"
+            )
 
 
 def pause_spectrum(passage: Passage) -> Floats:

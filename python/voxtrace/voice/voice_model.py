@@ -15,6 +15,7 @@ from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike
 from voxtrace.io.records import built
 from voxtrace.models.network import Network
+from voxtrace.speech.copies import Fingerprint
 from voxtrace.speech.front_end import FrontEnd, Passage
 from voxtrace.speech.passages import Speech
 from voxtrace.speech.quality import Quality, Survey
@@ -110,6 +111,7 @@ class Assessment:
     quality: Quality
     traits: Traits
     posterior: Posterior
+    fingerprint: Fingerprint
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,8 +157,9 @@ class VoiceModel:
                 tracks.append(voiced_formants(passage, self.formant_stride))
         quality = survey.quality(speech.stream)
         traits, edge = Traits.of(survey.f0, np.concatenate(tracks)), quality.edge_semitones
-        posterior = self.head.posterior(self.prior, votes / frames, traits, frames, edge)
-        return Assessment(quality, traits, posterior)
+        distinct = frames * quality.distinct_share
+        posterior = self.head.posterior(self.prior, votes / frames, traits, distinct, edge)
+        return Assessment(quality, traits, posterior, survey.fingerprint)
 
     def _votes(self, features: Floats) -> Doubles:
         stride = min(self.frame_stride, len(self.networks), len(features))

@@ -1,6 +1,7 @@
 //! `voxtrace._native`: array conversion, GIL release and error mapping. No arithmetic.
 
 mod convert;
+mod copies;
 mod gmm;
 mod kernel;
 mod signal;
@@ -36,7 +37,9 @@ mod _native {
     use super::*;
 
     #[pymodule_export]
-    use super::{gmm::gmm, kernel::kernel, signal::signal, spectral::spectral, voice::voice};
+    use super::{
+        copies::copies, gmm::gmm, kernel::kernel, signal::signal, spectral::spectral, voice::voice,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

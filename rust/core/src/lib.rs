@@ -1,8 +1,9 @@
 //! The arithmetic of voxtrace, free of Python.
 //!
-//! `simd` and `parallel` sit below everything. `spectral` and `voice` build on `signal`; `gmm` and
-//! `kernel` stand alone.
+//! `simd` and `parallel` sit below everything. `spectral` and `voice` build on `signal`; `gmm`,
+//! `kernel` and `copies` stand alone.
 
+pub mod copies;
 mod error;
 pub mod gmm;
 pub mod kernel;
