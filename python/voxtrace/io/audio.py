@@ -59,4 +59,9 @@ def load(
     """
     ranges = [time_range(start, end)]
     stream = Stream(as_path(path), channel=channel, ranges=ranges, one_speaker=one_speaker)
-    return Audio(stream.read(sample_rate), sample_rate or stream.sample_rate)
+    # The stream has checked every block, and a second look would add a fifth to reading a WAV.
+    audio = object.__new__(Audio)
+    vars(audio).update(
+        samples=stream.read(sample_rate), sample_rate=int(sample_rate or stream.sample_rate)
+    )
+    return audio

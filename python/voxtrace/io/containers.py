@@ -68,8 +68,10 @@ def inspect(file: BinaryIO) -> Layout:
         return Layout([file], CUT)
     plain = head.startswith(_SAMPLE_FILES)
     # Some encoders count the tags in an MP3's length and some do not.
-    if end > size or _xing_length(head) > tagged + size + 128:
+    if end > size or (mp3_length := _xing_length(head)) > tagged + size + 128:
         return Layout([file], CUT, plain)
+    if mp3_length and mp3_length == surroundings.before_tags(file, size):
+        end = mp3_length
     if not end:
         return _open_ended(file, size, samples=plain)._replace(plain=plain)
     fault = surroundings.trailer_fault(file, end, size)

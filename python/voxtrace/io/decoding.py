@@ -14,7 +14,7 @@ from voxtrace import limits
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
 from voxtrace.io.containers import DAMAGED, Layout
-from voxtrace.io.surroundings import JOINED, next_header, trailer_fault
+from voxtrace.io.surroundings import JOINED, next_header, read_at, trailer_fault
 
 PLAIN_ENCODINGS = (
     *("PCM_S8", "PCM_U8", "PCM_16", "PCM_24", "PCM_32"),
@@ -154,7 +154,10 @@ class _SndfileDecoder(Decoder):
         is_real = isinstance(self._sound.name, int)
         reached = os.lseek(self._sound.name, 0, os.SEEK_CUR) if is_real else self._file.tell()
         size = self._file.seek(0, os.SEEK_END)
-        if next_header(self._file, max(1, reached - _FLAC_READ_AHEAD), reached + 16) is not None:
+        start = max(1, reached - _FLAC_READ_AHEAD)
+        # Only another FLAC is looked for in a file that was read to its end: that is much faster.
+        is_suspect = reached < size or b"fLaC" in read_at(self._file, start, _FLAC_READ_AHEAD)
+        if is_suspect and next_header(self._file, start, size) is not None:
             return JOINED
         return trailer_fault(self._file, reached, size)
 

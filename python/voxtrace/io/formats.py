@@ -64,9 +64,10 @@ def decoder_for(
         try:
             with closing(_decoder(opened, path, channel)) as decoder:
                 check_rate(decoder.sample_rate)
-                arguments.integer(
-                    "the number of channels", decoder.channels, 1, limits.MAX_CHANNELS
-                )
+                if not 0 < decoder.channels <= limits.MAX_CHANNELS:
+                    raise InputError(
+                        f"has {decoder.channels} channels; the limit is {limits.MAX_CHANNELS}"
+                    )
                 if channel and channel >= decoder.first_channel + decoder.channels:
                     raise InputError(
                         f"has no channel {channel}: it has {decoder.channels}, counted from 0"
