@@ -177,6 +177,15 @@ def test_wrong_sizes_in_a_wav(encoding, sizes, convert, load):
     np.testing.assert_array_equal(load(data).samples, whole)
 
 
+@pytest.mark.parametrize(("suffix", "before_length"), [("aiff", b"SSND"), ("au", b".snd\0\0\0 ")])
+@pytest.mark.parametrize("length", [8, 20000])
+def test_too_short_a_length_in_other_containers(suffix, before_length, length, convert, load):
+    data = bytearray(convert(f"ffmpeg -i IN OUT.{suffix}").read_bytes())
+    struct.pack_into(">I", data, data.index(before_length) + len(before_length), length)
+    with pytest.raises(vt.InputError, match="after its stated end, which may be more sound"):
+        load(data)
+
+
 @pytest.mark.parametrize("command", SIZED + LIVE + UNSIZED + STREAMS)
 def test_tags_and_text_around_the_sound(command, convert, load):
     data = convert(command).read_bytes()

@@ -75,10 +75,10 @@ def inspect(file: BinaryIO) -> Layout:
     if not end:
         return _open_ended(file, size, samples=plain)._replace(plain=plain)
     fault = surroundings.trailer_fault(file, end, size)
-    if fault == UNEXPLAINED and surroundings.starts_stream(file, end):
+    if fault == UNEXPLAINED and not plain:
+        if not surroundings.starts_stream(file, end):
+            return Layout([file])  # it may be damage, from which FFmpeg recovers
         fault = JOINED
-    elif fault == UNEXPLAINED and not plain:  # it may be damage, from which FFmpeg recovers
-        return Layout([file])
     return Layout([window(file, 0, end) if end < size else file], fault, plain)
 
 
@@ -207,7 +207,7 @@ def _stated_end(file: BinaryIO, head: bytes, size: int) -> int:
     magic = head[:4]
     if magic == b"FORM":
         chunks = _chunks(file, 12, size, ">4sI")
-        ends = (at + n for name, at, n in chunks if name == b"SSND" and n > 8 and not _unknown(n))
+        ends = (at + n for name, at, n in chunks if name == b"SSND" and n and not _unknown(n))
         return (end := next(ends, 0)) and _after_chunks(file, end, size, ">4sI")
     if magic == b"caff":
         chunks = _chunks(file, 8, size, ">4sQ", align=1)
@@ -215,7 +215,7 @@ def _stated_end(file: BinaryIO, head: bytes, size: int) -> int:
         return (end := next(ends, 0)) and _after_chunks(file, end, size, ">4sQ", align=1)
     if magic in (b".snd", b"dns."):
         start, length = struct.unpack_from(">4xII" if magic == b".snd" else "<4xII", head)
-        return 0 if _unknown(length) or not length else int(start + length)
+        return 0 if _unknown(length) else int(start + length)
     if magic == b"NIST":
         fields = sphere_fields(head)
         length = fields["sample_count"] * fields["channel_count"] * fields["sample_n_bytes"]
