@@ -83,6 +83,14 @@ def test_a_looped_clip_is_too_little_speech(voices, gap):
         vt.analyze(audio(np.tile(clip, 100)))
 
 
+def test_a_clip_is_found_again_after_pauses_of_any_length(voices):
+    rng = np.random.default_rng(0)
+    for samples in voices.values():
+        clip = samples[RATE : round(1.8 * RATE)]
+        with pytest.raises(vt.RefusalError, match="speech"):
+            vt.analyze(audio(*(np.pad(clip, (0, gap)) for gap in rng.integers(8000, size=13))))
+
+
 def test_repeated_speech_counts_once(voices):
     first, second, known = voices["john-1"], voices["john-2"], audio(voices["john-3"])
     once = vt.compare(known, audio(first, second))

@@ -21,6 +21,9 @@ const PROOF: i32 = 135;
 const PROOF_DOUBLINGS: i32 = 20;
 /// Twice as many alignments give chance twice as many tries, and this much more undoes that.
 const PROOF_PER_DOUBLING: i32 = 6;
+/// The sums of `evidence` and of `likeness` that together prove the repeat of a short clip.
+const CLIP_PROOF: i32 = 30;
+const CLIP_LIKENESS: i32 = 300;
 
 /// Two fingerprints, laid side by side so that one frame of each coincides.
 pub(super) struct Alignment<'a> {
@@ -38,10 +41,24 @@ pub(super) fn is_seed(a: Code, b: Code) -> bool {
 impl Alignment<'_> {
     /// Whether the voice itself agrees for longer than two takes of the same words do.
     pub fn is_copy(&self) -> bool {
+        self.reaches(evidence, self.proof())
+    }
+
+    /// As `is_copy`, or a clip with too little voice for that, whose other sounds agree as well.
+    /// A mistake here costs a syllable of net speech, and not the whole trial.
+    pub fn is_repeat(&self) -> bool {
+        self.is_copy()
+            || self.reaches(evidence, CLIP_PROOF) && self.reaches(likeness, CLIP_LIKENESS)
+    }
+
+    fn proof(&self) -> i32 {
         let doublings = (self.original.len() as u64 * self.copy.len() as u64).ilog2() as i32;
-        let proof = PROOF + PROOF_PER_DOUBLING * (doublings - PROOF_DOUBLINGS);
-        let (earlier, later) = self.extend(evidence, proof);
-        earlier.sum + later.sum >= proof
+        PROOF + PROOF_PER_DOUBLING * (doublings - PROOF_DOUBLINGS)
+    }
+
+    fn reaches(&self, gain: impl Fn(Code, Code) -> i32, enough: i32) -> bool {
+        let (earlier, later) = self.extend(gain, enough);
+        earlier.sum + later.sum >= enough
     }
 
     /// The frames of the copy that agree, with their quiet and unvoiced ones.
@@ -81,7 +98,7 @@ fn best_run(gains: impl Iterator<Item = i32>, enough: i32) -> Run {
 }
 
 fn likeness(a: Code, b: Code) -> i32 {
-    NEUTRAL_DISTANCE - a.distance(b)
+    if a.silent() && b.silent() { 0 } else { NEUTRAL_DISTANCE - a.distance(b) }
 }
 
 /// Only a prominent voice speaks for a copy, so a shared background does not.

@@ -40,6 +40,11 @@ impl Code {
         (self.0 >> PITCH_SHIFT) as u32
     }
 
+    /// In digital silence nothing grows, so no sign is set.
+    pub fn silent(self) -> bool {
+        self.0 as u32 == 0
+    }
+
     pub fn voiced(self) -> bool {
         self.cents() > 0
     }

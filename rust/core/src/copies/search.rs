@@ -75,7 +75,7 @@ pub fn repeated(codes: &[u64]) -> Vec<bool> {
             .filter(|entry| is_seed(entry.code, later.code))
             .map(|entry| entry.frame as usize)
             .map(|at_original| Alignment { original: codes, copy: codes, at_original, at_copy })
-            .find(Alignment::is_copy);
+            .find(Alignment::is_repeat);
         if let Some(copy) = copy {
             let extent = copy.extent();
             let end = (extent.end + EDGE_FRAMES).min(codes.len());
