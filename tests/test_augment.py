@@ -8,6 +8,7 @@ from voxtrace import augment
 
 WHITE = vt.Audio(np.random.default_rng(0).normal(0, 0.1, 160_000), 16000)
 RANDOM = ("room", "microphone", "noise", "random_band", "random_channel", "telephone")
+RANDOM += ("suppress_noise",)
 
 
 @pytest.mark.parametrize(
@@ -75,3 +76,39 @@ def test_an_argument_of_the_wrong_type_is_named(name):
         for odd in (None, "x", np.nan, np.ones(5), lambda _: [np.nan]):
             with pytest.raises(vt.InputError, match="codec" if key == "name" else key):
                 change(**good | {key: odd})
+
+
+@pytest.mark.parametrize("make", [augment.hum, augment.fan, augment.music])
+def test_a_background_has_the_level_that_was_asked_for(make, example):
+    speech, rng = vt.load(example("john-1"), 16000), np.random.default_rng(0)
+    sound = make(rng, 4)
+    first, second = (augment.background(speech, rng, sound, snr_db=12) for _ in range(2))
+    added = first.samples - speech.samples
+    assert sound.seconds == 4
+    assert 20 * np.log10(speech.samples.std() / added.std()) == pytest.approx(12, abs=0.1)
+    assert not np.allclose(first.samples, second.samples)
+
+
+@pytest.mark.parametrize("decay", [0.3, 1.2])
+def test_a_room_decays_as_asked(decay):
+    response = augment.room_response(np.random.default_rng(0), decay_seconds=decay, level=0.5)
+    tail = response.samples[1:]
+    middle = signal.sosfilt(signal.butter(4, [800, 1250], "band", fs=16000, output="sos"), tail)
+    remaining = 10 * np.log10(np.cumsum(middle[::-1] ** 2)[::-1] / np.sum(middle**2) + 1e-30)
+    assert 3 * np.mean((remaining < -5) & (remaining > -25)) * len(tail) / 16000 == pytest.approx(
+        decay, rel=0.25
+    )
+    assert np.linalg.norm(tail) == pytest.approx(0.5)
+    dry = vt.Audio(np.random.default_rng(1).normal(size=3000), 16000)
+    wanted = np.convolve(dry.samples, response.samples)[:3000]
+    np.testing.assert_allclose(augment.reverberate(dry, response).samples, wanted, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_suppression_quietens_the_pauses_and_keeps_the_speech(seed):
+    rng = np.random.default_rng(seed)
+    burst = np.sin(np.arange(32000) / 3) * (np.arange(32000) >= 24000)
+    noisy = vt.Audio(burst + rng.normal(0, 0.03, 32000), 16000)
+    cleaned = augment.suppress_noise(noisy, rng).samples
+    assert cleaned[:20000].std() < 0.85 * 0.03
+    np.testing.assert_allclose(cleaned[25000:31000], burst[25000:31000], atol=0.15)

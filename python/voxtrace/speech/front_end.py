@@ -12,6 +12,7 @@ from voxtrace.dsp import spectra
 from voxtrace.dsp.activity import detect_speech
 from voxtrace.dsp.cepstra import power_spectrogram
 from voxtrace.dsp.pitch import f0
+from voxtrace.speech.whines import WhineFilter
 
 _RUMBLE_HZ = 90
 _TONE_EDGE_FRAMES = 5
@@ -52,6 +53,7 @@ class FrontEnd:
     """Passages of about this length are each scaled to a peak of 1. None takes the audio whole."""
     steady_tones: tuple[tuple[int, float], ...] = ()
     """No voice stays for so many frames within so many semitones. Beeps do, and are silenced."""
+    whines: WhineFilter | None = None
 
     @property
     def bin_hertz(self) -> Doubles:
@@ -65,6 +67,8 @@ class FrontEnd:
 
     def passage(self, samples: Floats) -> "Passage":
         """Find the speech in audio at `sample_rate`."""
+        if self.whines:
+            samples = self.whines(samples, self.sample_rate)
         if self.passage_seconds:
             samples = _at_unit_peak(samples - samples.mean())
         samples, track = self._tracked(samples)
@@ -138,6 +142,9 @@ CASEWORK = FrontEnd(
     speech=SpeechRule(margin_db=4.0, range_db=35.0, voice_reach=30),
     passage_seconds=60.0,
     steady_tones=((25, 0.05), (14, 0.015)),
+    whines=WhineFilter(
+        prominence_db=15.0, neighbourhood_hz=25.0, steadiness_db=3.0, faintest_db=55.0
+    ),
 )
 """What new voice and comparison models are trained with."""
 

@@ -1,19 +1,12 @@
-"""Disguises and channels to train and validate under. Each takes an `Audio` and returns a new one.
-
->>> import numpy as np
->>> from voxtrace import Audio, augment
->>> rng = np.random.default_rng(0)
->>> audio = Audio(rng.normal(0, 0.1, 16000).astype("float32"), 16000)
->>> augment.telephone(augment.shift(audio, "pitch", 4), rng).sample_rate
-8000
-"""
+"""What a voice goes through: disguises, rooms, microphones, noise and codecs."""
 
 from collections.abc import Callable
 from io import BytesIO
 
 import numpy as np
 import soundfile
-from scipy import fft
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft, ndimage
 
 from voxtrace import arguments
 from voxtrace.arguments import Doubles
@@ -69,7 +62,14 @@ def room(audio: Audio, rng: Rng, *, decay_seconds: float = 0.4, level: float = 0
     impulse = rng.normal(size=len(times)) * 1000 ** (-times / decay)
     impulse *= arguments.number("level", level, 0, 100) / np.linalg.norm(impulse)
     impulse[0] = 1
-    return _filtered(audio, lambda size: fft.rfft(impulse.astype(np.float32), size), len(impulse))
+    return reverberate(audio, Audio(impulse.astype(np.float32), audio.sample_rate))
+
+
+def reverberate(audio: Audio, response: Audio) -> Audio:
+    """Play in the room that has this impulse response, such as one from `room_response`."""
+    arguments.instance("audio", audio, Audio)
+    impulse = arguments.instance("response", response, Audio).resampled(audio.sample_rate).samples
+    return _filtered(audio, lambda size: fft.rfft(impulse, size), len(impulse))
 
 
 def equalize(audio: Audio, response: Response) -> Audio:
@@ -127,6 +127,40 @@ def noise(audio: Audio, rng: Rng, *, snr_db: float = 20.0) -> Audio:
     hiss = equalize(white, lambda hertz: -10 * np.log10(1 + (hertz / corner) ** 2)).samples
     gain = np.float32(ratio * audio.samples.std() / np.sqrt(np.mean(hiss**2)))
     return Audio(audio.samples + gain * hiss, audio.sample_rate)
+
+
+def background(audio: Audio, rng: Rng, sound: Audio, *, snr_db: float = 15.0) -> Audio:
+    """Add a random stretch of `sound`, looped if need be, `snr_db` below the recording's power."""
+    _check(audio, rng)
+    ratio = 10 ** (-arguments.number("snr_db", snr_db, -60, 200) / 20)
+    source = arguments.instance("sound", sound, Audio).resampled(audio.sample_rate).samples
+    if not source.any():
+        raise InputError("sound is silent")
+    stretch = np.resize(np.roll(source, rng.integers(len(source))), len(audio.samples))
+    if not stretch.any():
+        return audio
+    gain = np.float32(ratio * audio.samples.std() / np.sqrt(np.mean(stretch**2)))
+    return Audio(audio.samples + gain * stretch, audio.sample_rate)
+
+
+def suppress_noise(audio: Audio, rng: Rng) -> Audio:
+    """Pass through a random spectral noise suppressor, as telephones and editors have."""
+    _check(audio, rng)
+    hop = max(1, round(rng.choice([0.008, 0.016]) * audio.sample_rate))
+    if not audio.samples.any():
+        return audio
+    window = np.sin(np.pi * (np.arange(2 * hop, dtype=np.float32) + 0.5) / (2 * hop))
+    padded = np.pad(audio.samples / np.abs(audio.samples).max(), (hop, 2 * hop))
+    spectra = fft.rfft(sliding_window_view(padded, 2 * hop)[::hop] * window)
+    power = ndimage.uniform_filter(np.abs(spectra) ** 2, rng.integers(1, 6, 2)).clip(1e-20)
+    hiss = np.quantile(power[:: len(power) // 200 + 1], 0.2, axis=0)
+    # Some suppressors measure the noise's colour; others assume it, and eat the weak bands.
+    assumed = rng.choice([0, rng.uniform()])
+    threshold = hiss ** (1 - assumed) * hiss.mean() ** assumed * 10 ** rng.uniform(0.2, 1.2)
+    gains = (1 - threshold / power).clip(10 ** rng.uniform(-3.5, -1)) ** rng.uniform(0.5, 1)
+    frames = fft.irfft(spectra * gains.astype(np.float32)) * window
+    joined = (frames[:-1, hop:] + frames[1:, :hop]).ravel()[: len(audio.samples)]
+    return Audio(joined * np.abs(audio.samples).max(), audio.sample_rate)
 
 
 def codec(audio: Audio, name: str) -> Audio:

@@ -1,0 +1,51 @@
+"""Disguises, channels and surroundings to train and validate under. Each returns a new `Audio`.
+
+>>> import numpy as np
+>>> from voxtrace import Audio, augment
+>>> rng = np.random.default_rng(0)
+>>> audio = Audio(rng.normal(0, 0.1, 16000).astype("float32"), 16000)
+>>> augment.telephone(augment.shift(audio, "pitch", 4), rng).sample_rate
+8000
+"""
+
+from voxtrace.augment.channels import (
+    CODECS,
+    background,
+    band_limit,
+    codec,
+    equalize,
+    excerpt,
+    microphone,
+    noise,
+    random_band,
+    random_channel,
+    reverberate,
+    room,
+    shift,
+    suppress_noise,
+    telephone,
+)
+from voxtrace.augment.sounds import fan, hum, room_response
+from voxtrace.augment.tunes import music
+
+__all__ = [
+    "CODECS",
+    "background",
+    "band_limit",
+    "codec",
+    "equalize",
+    "excerpt",
+    "fan",
+    "hum",
+    "microphone",
+    "music",
+    "noise",
+    "random_band",
+    "random_channel",
+    "reverberate",
+    "room",
+    "room_response",
+    "shift",
+    "suppress_noise",
+    "telephone",
+]
