@@ -3,6 +3,7 @@
 mod products;
 mod timing;
 mod transforms;
+mod whole;
 
 use voxtrace_core::{parallel, simd};
 

@@ -1,10 +1,11 @@
-//! Our matrix product, which is gemm in fixed blocks, beside gemm alone and ndarray's product, at
-//! the shapes that voxtrace multiplies.
+//! Our matrix product, which is gemm's microkernels in fixed blocks, beside gemm's and ndarray's,
+//! at the shapes that voxtrace multiplies.
 
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, ShapeBuilder, linalg, s};
-use voxtrace_core::kernel::{self, Write};
+use voxtrace_core::kernel;
 
 use crate::timing::{noise, race};
+use crate::whole::gemm as by_gemm;
 
 type Multiply = fn(ArrayView2<f32>, ArrayView2<f32>, ArrayViewMut2<f32>);
 
@@ -44,10 +45,6 @@ fn ours(a: ArrayView2<f32>, b: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
 
 fn by_ndarray(a: ArrayView2<f32>, b: ArrayView2<f32>, mut out: ArrayViewMut2<f32>) {
     linalg::general_mat_mul(1.0, &a, &b, 0.0, &mut out);
-}
-
-fn by_gemm(a: ArrayView2<f32>, b: ArrayView2<f32>, out: ArrayViewMut2<f32>) {
-    kernel::gemm(a, b, Write::Replace, out);
 }
 
 fn matrix(rows: usize, columns: usize, transposed: bool) -> Array2<f32> {

@@ -1,28 +1,26 @@
 //! Matrix products whose bits depend on neither the thread count, the layout, nor the other rows.
 //!
-//! gemm does the arithmetic. Left to itself it chooses the order of each sum by the shape of the
-//! whole product, so it is handed only blocks for which it adds the terms one after another.
+//! gemm's microkernels do the arithmetic. Each adds its terms one after another, and the sums are
+//! cut into blocks by their length alone.
 
 use std::ops::Range;
 
 use ndarray::{ArrayView2, ArrayViewMut2, s};
 
-use super::blas::{Write, gemm};
+use super::tiles::add_product;
 use crate::layout::row_major;
-use crate::simd::{Aligned, MAX_LANES, transpose};
+use crate::simd::{Aligned, MAX_LANES, level, transpose};
 use crate::{Result, parallel, require, vectorize};
 
 /// The most rows, columns and terms of one task.
 const TASK_ROWS: usize = 768;
 const TASK_COLUMNS: usize = 256;
 const TASK_TERMS: usize = 1024;
-/// The most terms of one block. Above 512, gemm would cut the sums in its own way.
+/// The most terms of one block.
 const BLOCK_TERMS: usize = 256;
 /// The most columns of one block: a whole number of gemm's tiles on any processor, and few enough
 /// to follow the diagonal of a Gram matrix closely.
 const BLOCK_COLUMNS: usize = 64;
-/// gemm takes a single row or column for a vector, and sums in another order.
-const MIN_SIDE: usize = 2;
 /// Columns that are mirrored together: one cache line of each row.
 const MIRRORED_COLUMNS: usize = 16;
 
@@ -61,7 +59,7 @@ struct Task {
 
 impl Task {
     fn padded_shape(&self) -> (usize, usize) {
-        (self.rows.len().max(MIN_SIDE), self.columns.len().next_multiple_of(MIN_SIDE))
+        (self.rows.len(), self.columns.len().next_multiple_of(MAX_LANES))
     }
 }
 
@@ -88,7 +86,7 @@ impl<'a> Product<'a> {
         let work = |panel: &mut Aligned<f32>, task: Task| (self.multiply(&task, panel), task);
         let merge = |(sums, task): (Aligned<f32>, Task)| {
             let sums = ArrayView2::from_shape(task.padded_shape(), &sums).expect("its own shape");
-            let sums = sums.slice(s![..task.rows.len(), ..task.columns.len()]);
+            let sums = sums.slice(s![.., ..task.columns.len()]);
             let mut out = out.slice_mut(s![task.rows, task.columns]);
             match task.terms.start {
                 0 => out.assign(&sums),
@@ -120,21 +118,19 @@ impl<'a> Product<'a> {
         let mut sums = ArrayViewMut2::from_shape((height, width), &mut values).expect("its size");
         for terms in cut(task.terms.clone(), BLOCK_TERMS, MAX_LANES) {
             let left = self.a.slice(s![task.rows.clone(), terms.clone()]);
-            let left = left.broadcast((height, terms.len())).expect("only a single row grows");
             for columns in cut(task.columns.clone(), BLOCK_COLUMNS, BLOCK_COLUMNS) {
                 let diagonal = columns.start.saturating_sub(task.rows.start);
-                let top = if self.lower { diagonal.min(height - MIN_SIDE) } else { 0 };
+                let top = if self.lower { diagonal.min(height) } else { 0 };
                 let first = columns.start - task.columns.start;
                 let right = self.pack(terms.clone(), columns, panel);
                 let block = sums.slice_mut(s![top.., first..first + right.ncols()]);
-                gemm(left.slice(s![top.., ..]), right, Write::Add, block);
+                add_product(level(), left.slice(s![top.., ..]), right, block);
             }
         }
         values
     }
 
-    /// Copies a block of `b` into row order. For one in column order, gemm would sum a small product
-    /// in another order, and transpose a large one slowly.
+    /// Copies a block of `b` into rows of whole vectors.
     fn pack<'p>(
         &self,
         terms: Range<usize>,
@@ -142,7 +138,7 @@ impl<'a> Product<'a> {
         panel: &'p mut [f32],
     ) -> ArrayView2<'p, f32> {
         let (shape, (all_terms, all_columns)) = ((columns.len(), terms.len()), self.b.dim());
-        let width = columns.len().next_multiple_of(MIN_SIDE);
+        let width = columns.len().next_multiple_of(MAX_LANES);
         if self.b.is_standard_layout() {
             for (term, row) in terms.clone().zip(panel.chunks_mut(width)) {
                 let source = &self.b_values[term * all_columns..][columns.clone()];
@@ -161,7 +157,7 @@ mod tests {
     use ndarray::{Array2, ShapeBuilder, s};
 
     use super::*;
-    use crate::{signal::noise, simd::levels};
+    use crate::signal::noise;
 
     fn multiply(a: ArrayView2<f32>, b: ArrayView2<f32>) -> Array2<f32> {
         let mut out = Array2::from_elem((a.nrows(), b.ncols()), f32::NAN);
@@ -193,25 +189,6 @@ mod tests {
                 let mut square = Array2::from_elem((m, m), f32::NAN);
                 gram(a.view(), square.view_mut()).unwrap();
                 assert!(matches_f64(&square, a.view(), a.t()), "Gram of {m} x {k}");
-            }
-        }
-    }
-
-    /// The promise of this module rests on this order, which gemm does not document.
-    #[test]
-    fn a_block_adds_its_terms_one_after_another_at_any_shape() {
-        let fused = levels()[0].0 != "sse2";
-        let add =
-            |sum: f32, (x, y): (&f32, &f32)| if fused { x.mul_add(*y, sum) } else { x * y + sum };
-        let sides = [1, 2, 3, 16, 17, 65, 131];
-        for (m, n) in sides.into_iter().flat_map(|m| sides.map(|n| (m, n))) {
-            // With two terms the order is the same, but gemm rounds each product.
-            for k in [1, 3, 31, BLOCK_TERMS] {
-                for (a, b) in layouts(m, k).iter().flat_map(|a| layouts(k, n).map(|b| (a, b))) {
-                    let sum = |(r, c)| a.row(r).iter().zip(b.column(c)).fold(0.0, add);
-                    let expected = Array2::from_shape_fn((m, n), sum);
-                    assert!(multiply(a.view(), b.view()) == expected, "{m} x {k} x {n}");
-                }
             }
         }
     }

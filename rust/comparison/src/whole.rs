@@ -1,20 +1,13 @@
-//! The gemm crate's product, made safe by taking views.
+//! The gemm crate's whole product, made safe by taking views.
 
 use ndarray::{ArrayView2, ArrayViewMut2};
-
-/// What becomes of the values that a result held before.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Write {
-    Replace,
-    Add,
-}
 
 /// Writes a times b to `out` on this thread, summing in whatever order suits the shapes.
 ///
 /// Panics unless the shapes fit.
-pub fn gemm(a: ArrayView2<f32>, b: ArrayView2<f32>, write: Write, mut out: ArrayViewMut2<f32>) {
+pub fn gemm(a: ArrayView2<f32>, b: ArrayView2<f32>, mut out: ArrayViewMut2<f32>) {
     assert!(a.ncols() == b.nrows() && out.dim() == (a.nrows(), b.ncols()));
-    let (weight, conjugate) = (1.0, false);
+    let (weight, conjugate, add_to_result) = (1.0, false, false);
     // SAFETY: each pointer comes with the strides of its own view, and the shapes fit.
     unsafe {
         gemm::gemm(
@@ -24,7 +17,7 @@ pub fn gemm(a: ArrayView2<f32>, b: ArrayView2<f32>, write: Write, mut out: Array
             out.as_mut_ptr(),
             out.strides()[1],
             out.strides()[0],
-            write == Write::Add,
+            add_to_result,
             a.as_ptr(),
             a.strides()[1],
             a.strides()[0],
