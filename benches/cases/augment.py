@@ -14,6 +14,12 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     audio = Audio(inputs.long[: 30 * inputs.sample_rate], inputs.sample_rate)
     case = partial(Case, size="30 s", amount=audio.seconds, unit="x real time")
     yield case("augment.shift, pitch", ours=partial(augment.shift, audio, "pitch", 4))
+    for method in augment.CHANGERS:
+        sliders = partial(augment.change_voice, pitch=7, formants=2, method=method)
+        yield case(
+            f"augment.change_voice, {method}",
+            ours=lambda f=sliders: f(audio, np.random.default_rng(0)),
+        )
     yield case("augment.equalize", ours=partial(augment.equalize, audio, lambda hz: -hz / 1000))
     yield case("augment.band_limit", ours=partial(augment.band_limit, audio, 300, 3400))
     yield case("augment.codec, GSM", ours=partial(augment.codec, audio, "gsm"))

@@ -42,6 +42,7 @@ def test_any_change_in_any_pieces_has_the_bits_of_the_whole(seed, sound, monkeyp
         "rate": rng.choice([1, 2, 2 ** rng.uniform(-1, reach)]),
         "sequence_ms": rng.choice([None, 3, 400]),
         "seek_ms": rng.choice([None, 0, 60]),
+        "formants": [None, None, 0, -3.5][seed // 2 % 4],
     }
     audio = sound[: rng.integers(1, 3), : rng.choice([9, 2000, 300_001, 900_000])]
     whole = vt.disguise(audio, 16000, **changes)

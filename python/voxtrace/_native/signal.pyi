@@ -2,6 +2,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 def resample(samples: NDArray[np.float32], step: float, out: NDArray[np.float32]) -> None: ...
+def move_envelope(
+    samples: NDArray[np.float32],
+    sample_rate: int,
+    size: int,
+    ratio: float,
+    out: NDArray[np.float32],
+) -> None: ...
 def disguise(
     samples: NDArray[np.float32],
     sizes: list[int],

@@ -8,6 +8,7 @@
 8000
 """
 
+from voxtrace.augment.changers import CHANGERS, change_voice
 from voxtrace.augment.channels import (
     CODECS,
     background,
@@ -29,9 +30,11 @@ from voxtrace.augment.sounds import fan, hum, room_response
 from voxtrace.augment.tunes import music
 
 __all__ = [
+    "CHANGERS",
     "CODECS",
     "background",
     "band_limit",
+    "change_voice",
     "codec",
     "equalize",
     "excerpt",

@@ -16,18 +16,26 @@ _SPEECH_SIZES = {"sequence_ms": 40, "seek_ms": 15, "overlap_ms": 8}
 @click.option("--pitch", default=0.0, help="Semitones to raise the voice by; keeps the duration.")
 @click.option("--tempo", default=1.0, help="Factor on the speed; keeps the pitch.")
 @click.option("--rate", default=1.0, help="Factor on both speed and pitch.")
-def disguise(source: str, target: str, pitch: float, tempo: float, rate: float) -> None:
-    """Change a recording's pitch, tempo or playback rate.
+@click.option(
+    "--formants",
+    type=float,
+    help="Semitones to raise the formants by; 0 keeps them. By default they follow the pitch.",
+)
+def disguise(
+    source: str, target: str, pitch: float, tempo: float, rate: float, formants: float | None
+) -> None:
+    """Change a recording's pitch, formants, tempo or playback rate.
 
     OUT keeps the channels, the sample rate and, if its format has it, the sample format of IN.
 
     \b
     Example:
       voxtrace disguise call.wav raised.wav --pitch 4 --tempo 1.2
+      voxtrace disguise call.wav changed.wav --pitch 9 --formants 2.5
     """
     from voxtrace.case.disguising import disguise_file
 
-    disguise_file(source, target, pitch=pitch, tempo=tempo, rate=rate)
+    disguise_file(source, target, pitch=pitch, tempo=tempo, rate=rate, formants=formants)
 
 
 @click.command(context_settings={"token_normalize_func": str.lower})

@@ -1,4 +1,4 @@
-"""Changing pitch, tempo and rate, as SoundTouch does."""
+"""Changing pitch, tempo and rate, as SoundTouch does, and the formants apart from the pitch."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from voxtrace import _native, arguments
 from voxtrace.arguments import Floats
+from voxtrace.dsp.envelope import EnvelopeShift
 from voxtrace.errors import InputError
 
 MAX_SEMITONES = 60
@@ -25,6 +26,8 @@ class Plan(NamedTuple):
     """The length between stretching and resampling."""
     step: float
     length: int
+    envelope: EnvelopeShift | None
+    """What comes first, if the formants are not to follow the pitch."""
 
 
 def disguise(
@@ -34,6 +37,7 @@ def disguise(
     tempo: float = 1.0,
     rate: float = 1.0,
     *,
+    formants: float | None = None,
     sequence_ms: float | None = None,
     seek_ms: float | None = None,
     overlap_ms: float = 8.0,
@@ -41,8 +45,9 @@ def disguise(
     """Change the pitch, tempo or playback rate of audio of shape (samples,) or (channels, samples).
 
     `pitch` is in semitones and keeps the duration. `tempo` is a factor on speed that keeps the
-    pitch. `rate` is a factor on both. Formants move with the pitch. The result has
-    `round(n / (tempo * rate))` samples, and all channels are spliced at the same points.
+    pitch. `rate` is a factor on both. The formants move with F0, unless `formants` gives their
+    whole shift in semitones: 0 keeps them. The result has `round(n / (tempo * rate))` samples, and
+    all channels are spliced at the same points.
 
     The stretch copies pieces of `sequence_ms`, looks for each within a window of `seek_ms`, and
     cross-fades over `overlap_ms`. By default the first two follow the stretch factor, from 90 and
@@ -53,7 +58,8 @@ def disguise(
     """
     audio = arguments.samples(samples, multichannel=True)
     sizes_ms = (sequence_ms, seek_ms, overlap_ms)
-    return change(audio, planned(audio.shape[-1], sample_rate, pitch, tempo, rate, *sizes_ms))
+    plan = planned(audio.shape[-1], sample_rate, pitch, tempo, rate, *sizes_ms, formants=formants)
+    return change(audio, plan)
 
 
 def undoing(semitones: float, method: str) -> dict[str, float]:
@@ -71,6 +77,7 @@ def planned(
     sequence_ms: float | None = None,
     seek_ms: float | None = None,
     overlap_ms: float = 8.0,
+    formants: float | None = None,
 ) -> Plan:
     """Check the arguments of `disguise`, for `count` samples."""
     per_ms = arguments.rate(sample_rate) / 1000
@@ -87,7 +94,12 @@ def planned(
     sizes = [max(1, round(ms * per_ms)) for ms in (*sizes_ms, _EDGE_MS)]
     stretched = max(1, round(count * shift / tempo))
     arguments.within_memory("the list of splices", 64 * stretched / max(1, min(sizes[0], count)))
-    return Plan(sizes, stretched, rate * shift, round(count / (tempo * rate)))
+    envelope = None
+    if formants is not None:
+        wanted = 2 ** (arguments.number("formants", formants, -MAX_SEMITONES, MAX_SEMITONES) / 12)
+        if wanted != rate * shift:
+            envelope = EnvelopeShift(arguments.rate(sample_rate), wanted / (rate * shift))
+    return Plan(sizes, stretched, rate * shift, round(count / (tempo * rate)), envelope)
 
 
 def change(audio: Floats, plan: Plan) -> Floats:
@@ -96,16 +108,19 @@ def change(audio: Floats, plan: Plan) -> Floats:
     arguments.within_memory("the stretched audio", channels * max(plan.stretched, plan.length))
     out = np.empty((channels, plan.length), np.float32)
     rows = audio.reshape(channels, count)
+    if plan.envelope:
+        rows = plan.envelope(rows)
     _native.signal.disguise(rows, plan.sizes, plan.stretched, plan.step, out)
     return out.reshape(*audio.shape[:-1], plan.length)
 
 
 def change_blocks(blocks: Iterable[Floats], shape: tuple[int, int], plan: Plan) -> Iterator[Floats]:
     """The samples of `change`, for checked blocks that together have shape (channels, samples)."""
-    stretcher, channels = _native.signal.Stretcher(shape, *plan), shape[0]
+    stretcher = _native.signal.Stretcher(shape, plan.sizes, plan.stretched, plan.step, plan.length)
+    channels = shape[0]
     piece = math.ceil(_PIECE_VALUES / channels * min(1, plan.length / shape[1]))
     held, offset, received, left = [], 0, 0, plan.length
-    for block in blocks:
+    for block in plan.envelope.of_blocks(blocks) if plan.envelope else blocks:
         held.append(block)
         received += block.shape[1]
         while left and stretcher.needs(min(piece, left))[1] <= received:

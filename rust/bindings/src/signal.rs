@@ -36,6 +36,22 @@ pub mod signal {
         run(py, || signal::disguise(&channels, splicing(sizes), stretched, step, out))
     }
 
+    #[pyfunction]
+    fn move_envelope(
+        py: Python<'_>,
+        samples: PyReadonlyArray2<f32>,
+        sample_rate: usize,
+        size: usize,
+        ratio: f64,
+        mut out: PyReadwriteArray2<f32>,
+    ) -> PyResult<()> {
+        let (channels, out) = (channels(&samples)?, out.as_slice_mut()?);
+        let work = |row: &[f32], out: &mut [f32]| {
+            signal::move_envelope(row, sample_rate, size, ratio, out)
+        };
+        run(py, || signal::each_channel(&channels, 1, out, work))
+    }
+
     #[pyclass]
     struct Stretcher(signal::Stretcher);
 

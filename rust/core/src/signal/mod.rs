@@ -1,5 +1,6 @@
-//! Resampling and time stretching, and the transform across lanes that `spectral` shares.
+//! Resampling, time stretching and moving formants, and the transform across lanes that `spectral` shares.
 
+mod envelope;
 pub mod fft;
 mod resample;
 mod similarity;
@@ -7,6 +8,7 @@ mod stretch;
 
 use std::sync::OnceLock;
 
+pub use envelope::move_envelope;
 pub use resample::resample;
 pub use stretch::{Splicing, Stretcher, disguise};
 
