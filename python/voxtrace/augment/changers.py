@@ -192,7 +192,7 @@ def _pulses(cycles_per_sample: Doubles) -> Floats:
     return np.asarray(cosines * np.sqrt(2 / harmonics.clip(1)), np.float32)
 
 
-def _contour(audio: Audio, places: Doubles | NDArray[np.intp]) -> Doubles:
+def _contour(audio: Audio, places: NDArray[np.floating] | NDArray[np.intp]) -> Doubles:
     """F0 at places that count samples; NaN where unvoiced."""
     track = f0(audio.samples, audio.sample_rate, floor=55, ceiling=600)
     return np.asarray(np.interp(places, track.times * audio.sample_rate, track.frequencies))
