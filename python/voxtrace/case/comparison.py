@@ -15,7 +15,7 @@ from voxtrace.io.corpus import Source
 from voxtrace.io.paths import Version, as_path, check_unchanged, version_of
 from voxtrace.io.recording import as_recording, on_channel
 from voxtrace.speaker.comparison_model import SHIPPED, ComparisonModel, comparison_model
-from voxtrace.speaker.conditions import CLASSES, Conditions, speech_seconds
+from voxtrace.speaker.conditions import CLASSES, speech_seconds
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.voiceprint import Voiceprint
 
@@ -39,7 +39,7 @@ class Comparison:
     conditions: str
     """The class of calibration trials that are like this one."""
     bounds: tuple[float, float]
-    """The least and greatest `log10_lr` that the model's calibration data can support."""
+    """The least and greatest `log10_lr` that the calibration trials of that class support."""
     unfamiliar: float
     """From 0 to 1: how far support for one speaker is cut, for speech unlike the reference."""
     reference: Reference = field(repr=False, compare=False)
@@ -137,14 +137,15 @@ def compare(
     if refusal := scores.errors[0]:
         raise RefusalError(refusal)
     longest = np.argmax([*map(speech_seconds, prints[:-1])], keepdims=True)
-    trial = Conditions(prints, longest, last)
+    trial = fitted.conditions(prints, longest, last)
+    [cell] = trial.classes()
     *theirs, other = (Analysis.of(x.assessment, x.cautions) for x in prints)
     return Comparison(
         float(scores.log10_lr[0]),
         tuple(theirs),
         other,
-        CLASSES[trial.classes()[0]],
-        fitted.calibration.bounds,
+        CLASSES[cell],
+        fitted.calibration.bounds(cell),
         float(fitted.doubt(trial)[0]),
         fitted.reference,
         tuple(sources),

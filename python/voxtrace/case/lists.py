@@ -20,7 +20,7 @@ from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import as_recording
 from voxtrace.io.trials import Trials
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
-from voxtrace.speaker.conditions import Conditions, speech_seconds
+from voxtrace.speaker.conditions import speech_seconds
 from voxtrace.speaker.voiceprint import Voiceprint
 from voxtrace.speech.copies import share_audio
 
@@ -42,6 +42,8 @@ class TrialScores:
     """What a reader of each ratio must be told, or None."""
     caution_lines: NDArray[Any] = field(repr=False)
     """The same, as a tuple of single cautions."""
+    unbounded: Doubles = field(repr=False)
+    """The ln LR before the bounds. It ranks trials that the bounds tie, and is no evidence."""
 
 
 class Match(NamedTuple):
@@ -115,21 +117,23 @@ def score_voiceprints(
     trial = np.repeat(np.arange(len(scored)), counts)
     offsets = (np.cumsum(sizes) - sizes)[known[scored]] - (np.cumsum(counts) - counts)
     left = places[[j for own in members for j in own]][offsets[trial] + np.arange(len(trial))]
-    pairs = Conditions(prints, left, places[questioned[scored]][trial])
-    ratios = fitted.discounted(fitted.undiscounted(pairs), pairs)
+    pairs = fitted.conditions(prints, left, places[questioned[scored]][trial])
+    ratios = fitted.log_ratios(pairs)
     speech = np.array([*map(speech_seconds, prints)])
     weights = speech[left] / np.bincount(trial, speech[left])[trial]
 
-    log10_lr = np.full(len(known), np.nan)
     means = np.bincount(trial, weights * ratios).astype(np.float64)
-    log10_lr[scored] = fitted.calibration.bounded(means)
     reasons = np.where(sizes[known], errors[questioned], known_errors[known])
     left_out = [errors[j] for i, own in groups.items() for j in own if sizes[i] and errors[j]]
 
     leading = pairs
     if len(trial) > len(scored):
         longest = [max(places[own], key=speech.__getitem__, default=0) for own in members]
-        leading = Conditions(prints, np.array(longest)[known[scored]], places[questioned[scored]])
+        sides = np.array(longest)[known[scored]], places[questioned[scored]]
+        leading = fitted.conditions(prints, *sides)
+    log10_lr, unbounded = np.full((2, len(known)), np.nan)
+    unbounded[scored] = means
+    log10_lr[scored] = fitted.calibration.bounded(means, leading.classes())
     speakers = [[prints[places[j]] for j in own] for own in members]
     sets, chosen = trial_cautions(fitted, leading, log10_lr[scored], speakers, known[scored])
     which = np.zeros(len(known), np.intp)
@@ -143,7 +147,8 @@ def score_voiceprints(
             prints[left[pair]], prints[pairs.questioned[pair]], sizes[known[row]]
         )
     texts = np.array([" ".join(lines) or None for lines in sets], object)
-    return TrialScores(log10_lr, reasons, left_out, texts[which], np.fromiter(sets, object)[which])
+    lines = np.fromiter(sets, object)[which]
+    return TrialScores(log10_lr, reasons, left_out, texts[which], lines, unbounded)
 
 
 def _shared(known: Voiceprint, questioned: Voiceprint, known_count: int) -> str:
@@ -192,4 +197,4 @@ def search(questioned: Source, known: Corpus, *, model: Model = None) -> list[Ma
         if ratio is None:
             faults, used = list(dict.fromkeys([*faults, found.errors[row]])), 0
         matches.append(Match(name, ratio, used, "; ".join(faults) or None, found.cautions[row]))
-    return sorted(matches, key=lambda x: np.inf if x.log10_lr is None else -x.log10_lr)
+    return [matches[row] for row in np.lexsort([-found.unbounded, -found.log10_lr])]

@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace.arguments import Doubles
+from voxtrace.models.bounds import LEAST_SPEAKERS
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.conditions import CLASSES, Conditions
-from voxtrace.speaker.reference import LEAST_SPEAKERS
+from voxtrace.speaker.likeness import SHARED_SCENE
 from voxtrace.speaker.voiceprint import Voiceprint
 
 Lines = tuple[str, ...]
 
 _NOTABLE_DOUBT = 0.25
+_NOTABLE_LOG10_LR = 0.3
 _NOTABLE_REPEAT_SECONDS = 1.0
 
 
@@ -34,6 +36,11 @@ def _of_pairs(
         "This speech is unlike the reference population's, so strangers may look alike. "
         "The support has been reduced for that, but may still be overstated.",
         (model.doubt(trials) >= _NOTABLE_DOUBT) & (log10_lr > 0),
+    )
+    yield (
+        "The recordings seem to share a background, a room or a line, which makes strangers look "
+        "alike. The support for one speaker has been reduced for that.",
+        model.withheld(trials, SHARED_SCENE) >= _NOTABLE_LOG10_LR,
     )
 
 

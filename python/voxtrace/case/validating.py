@@ -15,10 +15,12 @@ from voxtrace.io.audio import Audio
 from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Corpus, Recording, as_corpus
 from voxtrace.io.recording import named
-from voxtrace.models.pairs import Pairs, fit_calibration, require_unseen
+from voxtrace.models.bounds import LEAST_SPEAKERS
+from voxtrace.models.calibration_fitting import bounded_by_class, fit_calibration
+from voxtrace.models.pairs import Pairs, require_unseen
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
-from voxtrace.speaker.conditions import CLASSES, Conditions
-from voxtrace.speaker.reference import LEAST_SPEAKERS, Reference
+from voxtrace.speaker.conditions import CLASSES
+from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.voiceprint import Voiceprint
 from voxtrace.speech.copies import Fingerprint, share_audio
 from voxtrace.speech.front_end import RATE
@@ -114,7 +116,7 @@ def validate(
             [r.session or r.path for r, *_ in used],
             [r.sex for r, *_ in used],
             np.array([side == 0 for _, side, _ in used], bool) if len(sides) > 1 else None,
-        )
+        ).of_both_kinds()
         pairs, copies = _without_copies(pairs, prints, [r for r, *_ in used])
         left_out += copies
         if len(np.unique(pairs.same)) < 2:
@@ -122,26 +124,25 @@ def validate(
     except InputError as error:
         cause = f"; {len(left_out)} left out, such as {left_out[0]}" if left_out else ""
         raise InputError(f"{error}{cause}") from None
-    conditions = Conditions(prints, pairs.known, pairs.questioned)
-    ratios = fitted.undiscounted(conditions)
-    before = fitted.calibration.bounded(fitted.discounted(ratios, conditions))
+    conditions = fitted.conditions(prints, pairs.known, pairs.questioned)
+    ratios, classes = fitted.trusting().log_ratios(conditions), conditions.classes()
+    before = fitted.calibration.bounded(fitted.log_ratios(conditions), classes)
     # These speakers become the reference, so nothing is withheld for being unlike the old one.
     correction = fit_calibration(pairs, ratios)
-    after = correction.log10_lr(ratios)
+    corrected = correction.unbounded(ratios)
+    correction = bounded_by_class(correction, pairs, corrected, classes, len(CLASSES))
+    after = correction.bounded(corrected, classes)
     speakers = {str(r.speaker) for r, *_ in used}
-    classes = conditions.classes()
-    shown = _well_attested(pairs, classes)[classes]
-    trials = pairs.same[shown], after[shown], classes[shown]
+    reference = Reference.of(population, len(speakers), pairs, after, classes)
     cautions = cautions_of(*listed)
-    if not shown.any():
+    if not reference.counts.any():
         cautions.append(
             f"No conditions have same-speaker trials of {LEAST_SPEAKERS} speakers. The figures "
             "hold for these voices only, and the recalibrated model's ratios are not validated."
         )
     recalibrated = replace(
-        fitted.trusting(),
-        calibration=fitted.calibration.followed_by(correction),
-        reference=Reference.of(population, len(speakers), *trials),
+        fitted.trusting().followed_by(correction),
+        reference=reference,
         speakers=fitted.speakers | speakers,
     )
     sides_speakers = pairs.speakers[pairs.known], pairs.speakers[pairs.questioned]
@@ -159,15 +160,8 @@ def _without_copies(
         tuple(sorted(recordings[i].name for i in pair))
         for pair in zip(pairs.known[copied], pairs.questioned[copied], strict=True)
     }
-    kept = replace(pairs, known=pairs.known[~copied], questioned=pairs.questioned[~copied])
-    return kept, [f"the pair of {a} and {b}: they share audio" for a, b in sorted(names)]
-
-
-def _well_attested(pairs: Pairs, classes: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Which of `CLASSES` have same-speaker trials of enough speakers."""
-    attested = np.zeros((len(CLASSES), pairs.speakers.max() + 1), bool)
-    attested[classes[pairs.same], pairs.speakers[pairs.known[pairs.same]]] = True
-    return np.asarray(attested.sum(axis=1) >= LEAST_SPEAKERS)
+    reasons = [f"the pair of {a} and {b}: they share audio" for a, b in sorted(names)]
+    return pairs.only(~copied), reasons
 
 
 def _voiceprint(

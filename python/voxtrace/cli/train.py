@@ -1,6 +1,7 @@
 """`voxtrace train`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import click
 
 import voxtrace as vt
 from voxtrace.cli import _options as options
-from voxtrace.cli._output import NO_NAP, echo, exit_if_failed, print_errors, printable
+from voxtrace.cli._output import NO_NAP, echo, exit_if_failed, print_errors, print_table, printable
 from voxtrace.cli._selection import read_inputs
 from voxtrace.errors import InputError
 from voxtrace.io.atomic import check_output
@@ -62,15 +63,16 @@ def voice(inputs: tuple[Path, ...], output: Path, effort: float | None, seed: in
 @click.option("--voice", type=Path, help="A model from `train voice`, to guide the shift search.")
 @click.option("--components", "n_components", default=128, help="Size of each background model.")
 @options.ubm
+@click.option("--noise", type=Path, help="A folder of ambient sound, without speech, to train in.")
 @options.seed("For the disguises, the channels and the k-means start.")
 @options.scheduler
 def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     """Train the model that `compare`, `score` and `search` use.
 
-    INPUT lists undisguised speech in the columns path, speaker, session and sex. Some speakers with
-    several sessions are held out to calibrate on. If a column corpus names other collections than
-    theirs, the model learns to doubt such speech. With under a few hundred speakers, recalibrating
-    the shipped model with `voxtrace validate` will serve better.
+    INPUT lists undisguised speech in the columns path, speaker, session and sex, and perhaps corpus
+    and language. Each speaker calibrates the model without having been heard by the parts that
+    score them. With under a few hundred speakers, recalibrating the shipped model with
+    `voxtrace validate` will serve better.
 
     \b
     Example:
@@ -80,13 +82,19 @@ def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     from voxtrace.speech.screening import usable
 
     listed = read_inputs(*inputs, require=("speaker",))
-    check_output(output, sources := [*listed, settings["voice"], settings["ubm"]])
+    settings["noise"] = read_inputs(settings["noise"]) if settings["noise"] else []
+    sources = [*listed, *settings["noise"], settings["voice"], settings["ubm"]]
+    check_output(output, sources)
     recordings, left_out = usable(listed, ("speaker",))
     print_errors("Left out", left_out)
     settings["population"] = settings["population"] or f"the speakers of {inputs[0].name}"
     model = train_comparison_model(recordings, **options.given(settings))
     model.save(output, sources)
-    low, high = model.calibration.bounds
+    if checks := [astuple(check) for check in model.reference.checks]:
+        print_table(
+            "Each corpus, calibrated on the others", ["corpus", "strangers over 10", "Cllr"], checks
+        )
+    low, high = model.calibration.bounds()
     echo(
         f"Wrote {printable(output)}. Calibrated on {model.reference.speakers} speakers, it "
         f"supports log10 LR {low:+.1f} to {high:+.1f}."

@@ -117,7 +117,7 @@ def _validated(
     print_errors("Caution", validation.cautions)
     if not all(recording.session for recording in recordings):
         echo("Files with no session each count as one. If some share one, the figures flatter.")
-    low, high = validation.recalibrated.calibration.bounds
+    low, high = validation.recalibrated.calibration.bounds()
     echo(f"Recalibrated to these speakers, the model supports log10 LR {low:+.1f} to {high:+.1f}.")
     return validation
 

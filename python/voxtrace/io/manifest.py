@@ -21,7 +21,7 @@ COLUMNS: sheets.Spellings = {
     "textgrid": (f"text_?grid{_FILE}",),
     "segments": (f"(segments|rttm){_FILE}", "labels?_(file|path)"),
     "tier": ("tier_?name",),
-    **dict.fromkeys(("corpus", "label"), ()),
+    **dict.fromkeys(("corpus", "language", "label"), ()),
 }
 _SEXES = {
     **dict.fromkeys(("f", "w", "female", "woman", "female_feminine"), "F"),
@@ -36,7 +36,7 @@ def read_manifest(path: Path, require: Sequence[str]) -> list[Recording]:
     recordings, selection = [], SelectionColumns(sheet, sheet.others)
     for index, cells in enumerate(zip(*sheet.columns.values(), strict=True)):
         row = dict(zip(sheet.columns, map(str.strip, cells), strict=True))
-        names = ("speaker", "session", "corpus", "tier")
+        names = ("speaker", "session", "corpus", "language", "tier")
         fields: dict[str, Any] = {key: name_of(row.get(key)) for key in names}
         fields["error"] = sheet.faults.get(index)
         for column in ("textgrid", "segments"):

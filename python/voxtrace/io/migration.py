@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from voxtrace.io.records import Arrays
 
 Tree = dict[str, Any]
@@ -48,6 +50,13 @@ def _back_end(old: Tree, implied: Tree) -> Tree:
     return {**implied["back_end"], **{name: old[name] for name in ("centre", "nuisance", "cohort")}}
 
 
+def _calibration(old: Tree, terms: list[str]) -> Tree:
+    """With n pairs of a kind, its odds were bounded at n + 1 to 1."""
+    fitted = dict(old["calibration"])
+    limits = np.log10(fitted.pop("pairs") + 1) * [[-1, 1]]
+    return fitted | {"terms": terms, "limits": limits, "softness": 1}
+
+
 def _comparison(old: Tree, implied: Tree) -> Tree:
     bands = []
     for name, views in implied["views"].items():
@@ -61,14 +70,14 @@ def _comparison(old: Tree, implied: Tree) -> Tree:
     population = {"population": old["population"], "speakers": old["reference_speakers"]}
     return {
         "scorer": scorer,
-        "calibration": old["calibration"] | {"terms": implied["terms"]},
+        "calibration": _calibration(old, implied["terms"]),
         "reference": old["reference"] | population,
         "speakers": old["speakers"],
     }
 
 
 def _embeddings(old: Tree, implied: Tree) -> Tree:
-    calibration = old["calibration"] | {"terms": ["constant"]}
+    calibration = _calibration(old, ["constant"])
     parameters = {name: old[name] for name in ("nap_rank", "calibration_share")}
     fitted = {"back_end": _back_end(old, implied), "calibration": calibration}
     return fitted | {"speakers": old["speakers"], "parameters": parameters}

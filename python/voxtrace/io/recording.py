@@ -51,6 +51,7 @@ class Recording:
     """RTTM, Audacity labels, a TextGrid or a table of times; or a list of (start, end, label)."""
     remarks: tuple[str, ...] = field(default=(), compare=False, repr=False)
     """What the table that listed it left in doubt."""
+    language: str | None = None
 
     def __post_init__(self) -> None:
         given: Any = self.segments

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from voxtrace.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
+_PLAIN: dict[Any, Any] = {str: str, bool: bool, int: int, float: (int, float)}
 
 
 def flattened(value: Any, arrays: Arrays, name: str = "") -> Any:
@@ -56,8 +57,7 @@ def built(annotation: Any, tree: Any) -> Any:
         return None
     kinds = members if origin is UnionType else (annotation,)
     if not isinstance(tree, dict):
-        expected = (int, float) if kinds[0] is float else kinds[0]
-        if not isinstance(tree, np.ndarray if origin not in (None, UnionType) else expected):
+        if not isinstance(tree, _PLAIN.get(kinds[0], np.ndarray if get_origin(kinds[0]) else ())):
             raise InputError(f"{tree!r:.40} stands where {annotation} should")
         return tree
     for kind in filter(is_dataclass, (*kinds, *kinds[0].__subclasses__())):

@@ -3,9 +3,10 @@
 import threading
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from threadpoolctl import ThreadpoolController
 
 from voxtrace import _native, arguments
@@ -104,11 +105,17 @@ def _row_basis(rows: Floats, rank: int) -> Floats:
     return matmul(axes / np.sqrt(values)[:, None], rows)
 
 
-def _main_axes(products: Floats, rank: int) -> tuple[Doubles, Doubles]:
-    """The largest eigenvalues that stand clear of rounding, and their eigenvectors as rows."""
+def eigen(symmetric: NDArray[Any]) -> tuple[Doubles, Doubles]:
+    """Rising eigenvalues and their eigenvectors as columns, the same at any thread count."""
     # LAPACK's bits depend on its thread count, which is shared by the whole process.
     with _LAPACK, _libraries().limit(limits=1, user_api="blas"):
-        values, vectors = np.linalg.eigh(products.astype(np.float64))
+        values, vectors = np.linalg.eigh(symmetric.astype(np.float64))
+    return values, vectors
+
+
+def _main_axes(products: Floats, rank: int) -> tuple[Doubles, Doubles]:
+    """The largest eigenvalues that stand clear of rounding, and their eigenvectors as rows."""
+    values, vectors = eigen(products)
     kept = np.flatnonzero(values > 3e-7 * values.max(initial=0))[::-1][:rank]
     return values[kept], vectors.T[kept]
 

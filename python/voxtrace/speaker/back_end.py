@@ -1,5 +1,6 @@
 """From embeddings to normalised scores: centring, NAP, cosine, and adaptive S-norm."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,9 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from voxtrace import arguments
 from voxtrace.arguments import Floats
-from voxtrace.dsp.products import code_products
+from voxtrace.dsp.products import code_products, matmul
 from voxtrace.errors import InputError
-from voxtrace.models.nap import Projection, fit_nap
+from voxtrace.models.discriminant import discriminant_axes, group_means
+from voxtrace.models.nap import fit_nap
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +46,25 @@ class Prints(Directions):
     means: Floats
     spreads: Floats
     """Of each row's cosines with the members of the cohort nearest to it."""
+    inner: "Prints | None" = None
+    """The same in a back end's `Subspace`."""
 
     @classmethod
-    def joined(cls, parts: "list[Prints]") -> Self:
+    def joined(cls, parts: "Sequence[Prints]") -> Self:
         """All rows of `parts`, in order."""
-        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        columns = zip(*(part._arrays for part in parts), strict=True)
+        codes, scales, means, spreads = map(np.concatenate, columns)
+        inner = [part.inner for part in parts if part.inner]
+        return cls(codes, scales, means, spreads, cls.joined(inner) if inner else None)
 
-    def take(self, rows: NDArray[np.intp]) -> Self:
+    def take(self, rows: NDArray[np.intp]) -> "Prints":
         """Some of the rows."""
-        return type(self)(*(part[rows] for part in vars(self).values()))
+        codes, scales, means, spreads = (array[rows] for array in self._arrays)
+        return Prints(codes, scales, means, spreads, self.inner and self.inner.take(rows))
+
+    @property
+    def _arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.codes, self.scales, self.means, self.spreads
 
     def scores(self, other: "Prints") -> Floats:
         """The cosines, in units of how each side scores with strangers."""
@@ -62,34 +74,74 @@ class Prints(Directions):
 
 
 @dataclass(frozen=True, eq=False)
+class Subspace:
+    """A second use for the directions that NAP removes, when they hold voices as well.
+
+    Within them, what a speaker's recordings vary by is whitened away. Surroundings that training
+    never met lie mostly outside them, so this score is the weaker but is harder to fool.
+    """
+
+    axes: Floats
+    """(rank, rank): from the directions to axes that tell speakers apart, the best first."""
+    cohort: NDArray[np.int8]
+    weight: float
+    """Of its score, beside that of what NAP leaves."""
+
+
+@dataclass(frozen=True, eq=False)
 class BackEnd:
     """What a background population teaches: its centre, its nuisances, and a cohort."""
 
     centre: Floats
     nuisance: NDArray[np.int8]
     cohort: NDArray[np.int8]
-    """The codes of the directions that NAP removes, and of one for each of some speakers."""
+    """The codes of the directions that NAP removes, and of the cohort's members, if any."""
     nearest: int
-    """How many of the cohort, the most alike, a score is normalised against."""
+    """How many of a cohort, the most alike, a score is normalised against."""
     least_spread: float
     """A tiny cohort can show far less spread than random directions. This is a share of theirs."""
+    subspace: Subspace | None = None
 
     def __post_init__(self) -> None:
         widths = {self.nuisance.shape[1:], self.cohort.shape[1:], self.centre.shape}
-        if len(widths) != 1 or min(len(self.cohort), self.nearest) < 2:
+        cohort = self.subspace.cohort if self.subspace else self.cohort
+        if len(widths) != 1 or min(len(cohort), self.nearest) < 2:
             raise InputError("a back end needs parts of one width, and two speakers or more")
+        if self.subspace and self.subspace.axes.shape != (len(self.nuisance), cohort.shape[1]):
+            raise InputError("a back end's subspace does not fit its directions")
 
     @classmethod
     def fit(cls, embeddings: ArrayLike, speakers: ArrayLike, rank: int, cohort: int = 320) -> Self:
         """Learn from (n, dimensions) embeddings, several for each speaker, and remove `rank`."""
         rows = unit(arguments.array("embeddings", embeddings, 2))
-        names, groups = arguments.number_speakers(speakers, len(rows))
-        means = np.array([rows[groups == i].mean(axis=0) for i in range(len(names))])
+        _, groups = arguments.number_speakers(speakers, len(rows))
+        means = group_means(rows, groups)
         centre, nap = means.mean(axis=0), fit_nap(rows, groups, rank)
         best_known = np.argsort(-np.bincount(groups), kind="stable")[:cohort]
         members = Directions.of(nap.project(means[best_known] - centre)).codes
         nuisance = Directions.of(nap.directions).codes
         return cls(centre, nuisance, members, nearest=100, least_spread=0.4)
+
+    @classmethod
+    def fit_with_subspace(cls, rows: Floats, groups: NDArray[np.intp], rank: int) -> Self:
+        """Like `fit`, but split off the `rank` main directions of all variation as a `Subspace`."""
+        rows = unit(rows)
+        centre = group_means(rows, groups).mean(axis=0)
+        nuisance = Directions.of(fit_nap(rows, np.zeros(len(rows)), rank).directions).codes
+        rows -= centre
+        inside = matmul(rows, unit(nuisance.astype(np.float32)).T)
+        axes = discriminant_axes(inside, groups, shrinkage=0.3)[0].astype(np.float32)
+        members = Directions.of(matmul(inside[:: len(inside) // 3000 + 1], axes)).codes
+        subspace = Subspace(axes, members, weight=0.3)
+        return cls(centre, nuisance, nuisance[:0], nearest=200, least_spread=0.4, subspace=subspace)
+
+    def scores(self, left: Prints, right: Prints) -> Floats:
+        """(1, left, right) scores; with a subspace, (2, left, right), the second being its own."""
+        outer = left.scores(right)
+        if not (self.subspace and left.inner and right.inner):
+            return outer[None]
+        inner = left.inner.scores(right.inner)
+        return np.stack([outer + self.subspace.weight * inner, inner])
 
     def prints(self, embeddings: ArrayLike) -> Prints:
         """Prepare (n, dimensions) embeddings for scoring."""
@@ -98,15 +150,26 @@ class BackEnd:
             raise InputError(f"embeddings must have {len(self.centre)} columns, not {rows.shape}")
         if not rows.any(axis=1).all():
             raise InputError("an embedding of all zeros says nothing about a speaker")
-        nap, cohort = self._decoded
-        directions = Directions.of(nap.project(unit(rows) - self.centre))
+        (directions, cohort), rows = self._decoded, unit(rows) - self.centre
+        inside = matmul(rows, directions.T)
+        rows -= matmul(inside, directions)
+        if not self.subspace:
+            return self._normalised(rows, cohort)
+        inner = self._normalised(matmul(inside, self.subspace.axes), cohort)
+        # What NAP leaves is so even that strangers spread about twice as far as random directions.
+        outer, spreads = Directions.of(rows), np.full(len(rows), 2 / rows.shape[1] ** 0.5, "f4")
+        return Prints(outer.codes, outer.scales, 0 * spreads, spreads, inner)
+
+    def _normalised(self, rows: Floats, cohort: Directions) -> Prints:
+        directions = Directions.of(rows)
         nearest = np.sort(directions.cosines(cohort))[:, -self.nearest :]
-        spreads = np.maximum(nearest.std(axis=1), self.least_spread / len(self.centre) ** 0.5)
+        spreads = np.maximum(nearest.std(axis=1), self.least_spread / rows.shape[1] ** 0.5)
         return Prints(directions.codes, directions.scales, nearest.mean(axis=1), spreads)
 
     @cached_property
-    def _decoded(self) -> tuple[Projection, Directions]:
-        return Projection(unit(self.nuisance.astype(np.float32))), Directions.of(self.cohort)
+    def _decoded(self) -> tuple[Floats, Directions]:
+        cohort = self.subspace.cohort if self.subspace else self.cohort
+        return unit(self.nuisance.astype(np.float32)), Directions.of(cohort)
 
 
 def unit(rows: Floats) -> Floats:

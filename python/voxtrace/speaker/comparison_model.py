@@ -1,25 +1,32 @@
 """The model behind `compare`: a scorer, its calibration, and the trials that stand behind it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from voxtrace.arguments import Doubles
+from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike, Version, as_path, version_of
 from voxtrace.io.records import built
 from voxtrace.models.calibration import Calibration
-from voxtrace.speaker.conditions import TERMS, Conditions
+from voxtrace.speaker.conditions import CLASSES, Conditions
+from voxtrace.speaker.corroboration import Corroboration
+from voxtrace.speaker.likeness import PHRASING
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.scorer import Scorer
+from voxtrace.speaker.terms import TERMS, terms_of
+from voxtrace.speaker.voiceprint import Voiceprint
 from voxtrace.voice import voice_model
 
 KIND = "comparison"
 SHIPPED = voice_model.SHIPPED.with_name("comparison.safetensors")
+_WHOLE_DOUBT = 2.0
+"""Support that is cut by this much log10 LR counts as wholly cut."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,29 +38,70 @@ class ComparisonModel:
     reference: Reference
     speakers: frozenset[str]
     """Everyone that any part was fitted to."""
+    corroboration: Corroboration | None = None
+    typical_patterns: Floats | None = None
+    """The mean of `Scene.patterns` over its speakers."""
 
     def __post_init__(self) -> None:
-        if unknown := sorted(set(self.calibration.terms[1:]) - TERMS.keys()):
+        if unknown := sorted(set(self._term_names) - {"constant", *TERMS}):
             raise InputError(f'this release has no calibration term "{unknown[0]}"')
+        if len(self.calibration.limits) not in (1, len(CLASSES)):
+            raise InputError("the bounds do not fit the classes of conditions")
 
-    def trusting(self) -> Self:
-        """This model without its discount for speech unlike the reference."""
-        return replace(self, scorer=replace(self.scorer, novelty=None))
+    @property
+    def _term_names(self) -> tuple[str, ...]:
+        second = self.corroboration.calibration.terms if self.corroboration else ()
+        return self.calibration.terms + second
 
-    def undiscounted(self, trials: Conditions) -> Doubles:
-        """The unbounded ln LR of each trial, before that discount."""
-        scores = self.scorer.scores(trials.prints, trials.known, trials.questioned)
-        return self.calibration.unbounded(scores, trials.terms(self.calibration.terms))
+    def conditions(
+        self, prints: Sequence[Voiceprint], known: NDArray[np.intp], questioned: NDArray[np.intp]
+    ) -> Conditions:
+        """The trials between these of `prints`."""
+        return Conditions(prints, known, questioned, self.typical_patterns)
+
+    def log_ratios(self, trials: Conditions) -> Doubles:
+        """The ln LR of each trial, before the bounds."""
+        ratios, novelty = self._calibrated(trials), self.scorer.novelty
+        return novelty.discounted(ratios, novelty.doubt(trials)) if novelty else ratios
+
+    def withheld(self, trials: Conditions, names: Collection[str]) -> Doubles:
+        """How much more support for one speaker, in log10 LR, these terms at 0 would give."""
+        if not set(names) & set(self._term_names):
+            return np.zeros(len(trials.known))
+        classes = trials.once(Conditions.classes)
+        without, actual = (self._calibrated(trials, x).clip(0) for x in (names, ()))
+        return self.calibration.bounded(without, classes) - self.calibration.bounded(
+            actual, classes
+        )
 
     def doubt(self, trials: Conditions) -> Doubles:
-        """How much of that discount each trial gets, from 0 to 1."""
-        novelty = self.scorer.novelty
-        return novelty.doubt(trials) if novelty else np.zeros(len(trials.known))
+        """From 0 to 1: how far support is cut for speech that is unlike the reference's."""
+        if self.scorer.novelty:
+            return self.scorer.novelty.doubt(trials)
+        return (self.withheld(trials, PHRASING) / _WHOLE_DOUBT).clip(0, 1)
 
-    def discounted(self, log_ratios: Doubles, trials: Conditions) -> Doubles:
-        """Apply it."""
-        novelty = self.scorer.novelty
-        return novelty.discounted(log_ratios, novelty.doubt(trials)) if novelty else log_ratios
+    def trusting(self) -> Self:
+        """This model without the discount that `Novelty` gives."""
+        return replace(self, scorer=replace(self.scorer, novelty=None))
+
+    def followed_by(self, correction: Calibration) -> Self:
+        """This model with its ratios scaled, moved and bounded anew."""
+        second = self.corroboration and replace(
+            self.corroboration,
+            calibration=self.corroboration.calibration.followed_by(correction),
+            free=float(correction.unbounded(np.array(self.corroboration.free))),
+        )
+        return replace(
+            self, calibration=self.calibration.followed_by(correction), corroboration=second
+        )
+
+    def _calibrated(self, trials: Conditions, ignored: Collection[str] = ()) -> Doubles:
+        scores = trials.once(self.scorer.scores)
+        terms = {**terms_of(trials, self._term_names), **dict.fromkeys(ignored, np.zeros(1))}
+        ratios = self.calibration.unbounded(scores[0], terms)
+        if self.corroboration:
+            return self.corroboration.limited(ratios, scores[-1], terms)
+        return ratios
 
     def save(self, path: PathLike, inputs: Iterable[Any] = ()) -> None:
         """Write a model file."""

@@ -1,15 +1,16 @@
-"""The conditions of a trial: as named terms for the calibration, and as a class of like trials."""
+"""A list of trials, and what the two sides of each have in common."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace.arguments import Doubles
-from voxtrace.models.calibration import Terms
-from voxtrace.speaker.voiceprint import Voiceprint, restored_bandwidth
+from voxtrace.arguments import Doubles, Floats
+from voxtrace.dsp.products import matmul
+from voxtrace.speaker.tiling import tiled_scores
+from voxtrace.speaker.voiceprint import Voiceprint
 
 _SPLIT_SECONDS = (5, 15)
 CLASSES = tuple(
@@ -21,17 +22,33 @@ CLASSES = tuple(
     )
 )
 
+T = TypeVar("T")
 Measure = Callable[[Voiceprint], float]
 
 
 class Conditions:
-    """The trials that two arrays of indices name. Swapping the sides changes nothing."""
+    """The trials that two arrays of indices name. Swapping the sides changes nothing.
+
+    `typical_patterns` is the mean of `Scene.patterns` over a model's speakers.
+    """
 
     def __init__(
-        self, prints: Sequence[Voiceprint], known: NDArray[np.intp], questioned: NDArray[np.intp]
+        self,
+        prints: Sequence[Voiceprint],
+        known: NDArray[np.intp],
+        questioned: NDArray[np.intp],
+        typical_patterns: Floats | None = None,
     ) -> None:
         self.prints, self.known, self.questioned = prints, known, questioned
+        self.typical_patterns = typical_patterns
+        self._results: dict[Callable[[Conditions], Any], Any] = {}
         self._paired: dict[tuple[np.ufunc, Measure], Doubles] = {}
+
+    def once(self, compute: Callable[["Conditions"], T]) -> T:
+        """`compute(self)`, which is kept for the next caller."""
+        if compute not in self._results:
+            self._results[compute] = compute(self)
+        return cast(T, self._results[compute])
 
     def paired(self, combine: np.ufunc, measure: Measure) -> Doubles:
         """A measure of each recording, combined over the two sides of each trial."""
@@ -40,15 +57,17 @@ class Conditions:
             self._paired[combine, measure] = combine(values[self.known], values[self.questioned])
         return self._paired[combine, measure]
 
-    def terms(self, names: Iterable[str]) -> Terms:
-        """Those of `TERMS`, for a `Calibration`."""
-        return {name: TERMS[name](self) for name in names if name != "constant"}
+    def products(self, vectors: Floats) -> Doubles:
+        """The dot product of each trial's two rows of (recordings, n) vectors."""
+        ones = np.ones(len(vectors), np.intp)
+        sides = self.known, self.questioned
+        return tiled_scores(vectors.__getitem__, lambda a, b: matmul(a, b.T), ones, *sides)
 
     def classes(self) -> NDArray[np.intp]:
         """The place of each trial in `CLASSES`."""
         length = np.digitize(self.paired(np.minimum, speech_seconds), _SPLIT_SECONDS)
-        shifted = self.paired(np.maximum, _p_disguised) >= 0.5
-        return np.asarray(6 * self.paired(np.add, _narrowband) + 3 * shifted + length, np.intp)
+        shifted = self.paired(np.maximum, p_disguised) >= 0.5
+        return np.asarray(6 * self.paired(np.add, narrowband) + 3 * shifted + length, np.intp)
 
 
 def speech_seconds(one: Voiceprint) -> float:
@@ -56,57 +75,11 @@ def speech_seconds(one: Voiceprint) -> float:
     return one.assessment.quality.speech_seconds
 
 
-def _sureness(one: Voiceprint) -> float:
-    """Rises from 0 to 1. With 8 s of speech, half of an embedding is what was said."""
-    return float(np.sqrt(speech_seconds(one) / (speech_seconds(one) + 8)))
-
-
-def _narrowband(one: Voiceprint) -> float:
+def narrowband(one: Voiceprint) -> float:
+    """1 if it has only a telephone's band."""
     return not one.wideband
 
 
-def _octaves_missing(one: Voiceprint) -> float:
-    return min(max(math.log2(7600 / restored_bandwidth(one.assessment)), 0), 2)
-
-
-def _p_disguised(one: Voiceprint) -> float:
+def p_disguised(one: Voiceprint) -> float:
+    """The probability of a shift."""
     return one.assessment.posterior.p_disguised
-
-
-def _lowered_if_narrow(one: Voiceprint) -> float:
-    """In units of 8 semitones. A telephone cuts off the foot of a lowered voice."""
-    return 0 if one.wideband else min(max(-one.assessment.posterior.semitones / 8, 0), 1.5)
-
-
-def _noise(one: Voiceprint) -> float:
-    """From 0 at an SNR of 32 dB, in units of 20 dB."""
-    return min(max((32 - one.assessment.quality.snr_db) / 20, 0), 1.25)
-
-
-def _length(trials: Conditions) -> Doubles:
-    return 2 * trials.paired(np.multiply, _sureness) - 1
-
-
-def _narrow(trials: Conditions) -> Doubles:
-    return trials.paired(np.maximum, _narrowband)
-
-
-TERMS: dict[str, Callable[[Conditions], Doubles]] = {
-    "length": _length,
-    "length squared": lambda trials: _length(trials) ** 2,
-    "length if narrow": lambda trials: _length(trials) * _narrow(trials),
-    "noise": lambda trials: trials.paired(np.maximum, _noise),
-    "narrow": _narrow,
-    "both narrow": lambda trials: trials.paired(np.minimum, _narrowband),
-    "top missing": lambda trials: (
-        trials.paired(np.maximum, _octaves_missing) * (1 - _narrow(trials))
-    ),
-    "telephone top missing": lambda trials: (trials.paired(np.maximum, _octaves_missing) - 1).clip(
-        0
-    ),
-    "disguised": lambda trials: trials.paired(np.add, _p_disguised),
-    "both disguised": lambda trials: trials.paired(np.multiply, _p_disguised),
-    "disguised if narrow": lambda trials: trials.paired(np.add, _p_disguised) * _narrow(trials),
-    "lowered if narrow": lambda trials: trials.paired(np.maximum, _lowered_if_narrow),
-}
-"""Model files name these, so a formula never changes. A better one gets a new name."""

@@ -15,8 +15,9 @@ from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike
 from voxtrace.io.records import built
 from voxtrace.models.calibration import Calibration
+from voxtrace.models.calibration_fitting import fit_calibration
 from voxtrace.models.contract import require_fitted, seed_of
-from voxtrace.models.pairs import Pairs, fit_calibration, require_unseen
+from voxtrace.models.pairs import Pairs, require_unseen
 from voxtrace.speaker.back_end import BackEnd, Prints
 from voxtrace.speaker.tiling import tiled_scores
 from voxtrace.validation import Summary, summarize
@@ -110,5 +111,6 @@ def _labels(speakers: NDArray[np.intp], sessions: Any, sexes: Any) -> list[NDArr
 
 
 def _trials(prints: Prints, *labels: NDArray[Any]) -> tuple[Pairs, Doubles]:
-    pairs, rows = Pairs.fair(*(x.tolist() for x in labels)), np.ones(len(prints.codes), np.intp)
+    pairs = Pairs.fair(*(column.tolist() for column in labels)).of_both_kinds()
+    rows = np.ones(len(prints.codes), np.intp)
     return pairs, tiled_scores(prints.take, Prints.scores, rows, pairs.known, pairs.questioned)

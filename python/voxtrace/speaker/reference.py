@@ -8,12 +8,23 @@ from numpy.typing import NDArray
 
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
+from voxtrace.models.bounds import LEAST_SPEAKERS
+from voxtrace.models.pairs import Pairs
 from voxtrace.speaker.conditions import CLASSES
 
 _QUANTILES = (np.arange(200) + 0.5) / 200
 _LEAST_TRIALS = 10
-LEAST_SPEAKERS = 10
-"""The trials of fewer voices, however many, say how those voices compare and little else."""
+
+
+@dataclass(frozen=True)
+class CorpusCheck:
+    """How one training corpus came out when the calibration was fitted to the others."""
+
+    corpus: str
+    strangers_over_10: float
+    """The share of different-speaker trials with a ratio over 10."""
+    cllr: float | None
+    """None if nobody in it has two sessions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +37,7 @@ class Reference:
     """(classes, 2): the number of same-speaker and of different-speaker trials."""
     quantiles: Doubles
     """(classes, 2, 200): evenly spaced quantiles of their log10 LRs."""
+    checks: tuple[CorpusCheck, ...] = ()
 
     def __post_init__(self) -> None:
         shapes = (len(CLASSES), 2), (len(CLASSES), 2, len(_QUANTILES))
@@ -37,17 +49,18 @@ class Reference:
         cls,
         population: str,
         speakers: int,
-        same: NDArray[np.bool_],
+        pairs: Pairs,
         log10_lr: Doubles,
         classes: NDArray[np.intp],
     ) -> Self:
-        """Summarise trials."""
+        """Summarise the trials of each class in which enough speakers meet themselves."""
         counts = np.zeros((len(CLASSES), 2))
         quantiles = np.zeros((*counts.shape, len(_QUANTILES)))
-        for cell, kind in np.ndindex(counts.shape):
-            if len(ratios := log10_lr[(classes == cell) & (same != kind)]):
-                counts[cell, kind] = len(ratios)
-                quantiles[cell, kind] = np.quantile(ratios, _QUANTILES)
+        for cell in range(len(CLASSES)):
+            if min(pairs.speaker_counts(own := classes == cell)) >= LEAST_SPEAKERS:
+                kinds = log10_lr[own & pairs.same], log10_lr[own & ~pairs.same]
+                counts[cell] = [len(ratios) for ratios in kinds]
+                quantiles[cell] = [np.quantile(ratios, _QUANTILES) for ratios in kinds]
         return cls(population, speakers, counts, quantiles)
 
     def covers(self, cell: int) -> bool:

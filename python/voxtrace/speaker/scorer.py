@@ -11,11 +11,13 @@ from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
 from voxtrace.io.recording import Source, named
 from voxtrace.speaker.back_end import BackEnd, Prints
+from voxtrace.speaker.conditions import Conditions
 from voxtrace.speaker.embedder import Embedder
 from voxtrace.speaker.novelty import Novelty
 from voxtrace.speaker.tiling import tiled_scores
 from voxtrace.speaker.voiceprint import Voiceprint, restored_bandwidth
 from voxtrace.speech.passages import Speech
+from voxtrace.speech.scene import Scene
 from voxtrace.voice.voice_model import VoiceModel
 
 
@@ -35,7 +37,8 @@ class Band:
 
     def describe(self) -> str:
         """In words, for a report."""
-        rank, cohort = len(self.back_end.nuisance), len(self.back_end.cohort)
+        rank = len(self.back_end.nuisance)
+        cohort = len((self.back_end.subspace or self.back_end).cohort)
         return f"{self.embedder.describe()}, NAP of rank {rank} and a cohort of {cohort}"
 
 
@@ -85,29 +88,30 @@ class Scorer:
             )
             embedder = self.bands[0].embedder
             novelty = self.novelty.of(embedder, speech, likeliest) if self.novelty else 0.0
+            scene = Scene.of(speech, self.voice.front_end)
         wideband = bandwidth >= self.wideband_hz
-        return Voiceprint(assessment, log_weights.astype(np.float32), prints, wideband, novelty)
+        return Voiceprint(assessment, log_weights.astype("f4"), prints, wideband, novelty, scene)
 
-    def scores(
-        self, prints: Sequence[Voiceprint], known: NDArray[np.intp], questioned: NDArray[np.intp]
-    ) -> Doubles:
-        """Score the pairs that two arrays of indices name. No score depends on the other pairs."""
-        rows = np.array([len(one.log_weights) for one in prints])
-        return tiled_scores(
-            lambda chosen: _Stack([prints[i] for i in chosen]), self._tile, rows, known, questioned
-        )
+    def scores(self, trials: Conditions) -> Doubles:
+        """The (1 or 2, trials) scores, as in `BackEnd.scores`. None depends on the other trials."""
+
+        def gather(chosen: NDArray[np.intp]) -> _Stack:
+            return _Stack([trials.prints[i] for i in chosen])
+
+        rows = np.array([len(one.log_weights) for one in trials.prints])
+        kinds = (2 if self.bands[0].back_end.subspace else 1,)
+        return tiled_scores(gather, self._tile, rows, trials.known, trials.questioned, kinds)
 
     def _tile(self, left: "_Stack", right: "_Stack") -> Doubles:
         """Sum the evidence over shifts, each by its probability, as a likelihood ratio does."""
-        scores = left.prints[0].scores(right.prints[0]).astype(np.float64)
+        scores = self.bands[0].back_end.scores(left.prints[0], right.prints[0]).astype(np.float64)
         for i in sorted(left.prints.keys() & right.prints.keys() - {0}):
-            both = np.ix_(left.rows[i], right.rows[i])
-            scores[both] += self.bands[i].share * (
-                left.prints[i].scores(right.prints[i]) - scores[both]
-            )
+            band, (rows, columns) = self.bands[i], np.ix_(left.rows[i], right.rows[i])
+            own = band.back_end.scores(left.prints[i], right.prints[i])
+            scores[:, rows, columns] += band.share * (own - scores[:, rows, columns])
         sharpness = self.search.sharpness
         logs = sharpness * scores.clip(-400, 400) + left.log_weights[:, None] + right.log_weights
-        sums = np.add.reduceat(np.add.reduceat(np.exp(logs), left.starts), right.starts, axis=1)
+        sums = np.add.reduceat(np.add.reduceat(np.exp(logs), left.starts, 1), right.starts, 2)
         return np.asarray(np.log(sums) / sharpness)
 
 

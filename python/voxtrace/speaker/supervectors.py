@@ -15,6 +15,7 @@ from voxtrace.errors import InputError, RefusalError
 from voxtrace.io.recording import as_audio, named
 from voxtrace.models.mixture import Mixture, Statistics
 from voxtrace.speaker.embedder import Embedder
+from voxtrace.speaker.weighting import Weighting
 from voxtrace.speech.cepstral_view import CepstralView
 from voxtrace.speech.front_end import FrontEnd
 from voxtrace.speech.passages import Speech
@@ -34,6 +35,10 @@ class SupervectorEmbedder(Embedder):
     """A component met less often than its weight expects, as in a short call, counts less."""
     unit_length: bool = False
     """Whether each view's part is scaled to length 1."""
+    evening: float = 0.0
+    """Each component's offset is divided by this power of its length, so that no few dominate."""
+    weightings: tuple[Weighting, ...] = ()
+    """One for each view, if any."""
 
     def __post_init__(self) -> None:
         arguments.number("relevance", self.relevance, 0)
@@ -45,7 +50,17 @@ class SupervectorEmbedder(Embedder):
         return sum(ubm.means.size for ubm in self.ubms)
 
     def embed(self, speech: Speech, shifts: Doubles) -> Floats:
-        return np.array([self.supervector(sums) for sums in self.statistics(speech, shifts)])
+        rows = np.array([self.supervector(sums) for sums in self.statistics(speech, shifts)])
+        return self.weighted(rows) if self.weightings else rows
+
+    def by_view(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        """Each view's columns of (n, dimensions) supervectors."""
+        return np.split(rows, np.cumsum([ubm.means.size for ubm in self.ubms[:-1]], dtype=int), 1)
+
+    def weighted(self, rows: NDArray[Any]) -> Floats:
+        """Apply `weightings` to (n, dimensions) supervectors."""
+        parts = zip(self.weightings, self.by_view(rows), strict=True)
+        return np.hstack([weighting(part) for weighting, part in parts])
 
     def describe(self) -> str:
         (low, high), components = self.views[0].bank.band_hz, len(self.ubms[0].weights)
@@ -73,6 +88,9 @@ class SupervectorEmbedder(Embedder):
             if self.count_exponent:
                 met = (statistics.counts + self.relevance) / ubm.weights
                 offsets *= met[:, None] ** self.count_exponent
+            if self.evening:
+                lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+                offsets /= (lengths[:, None] + 1e-6) ** self.evening
             if self.unit_length:
                 offsets /= np.sqrt(np.einsum("ij,ij", offsets, offsets) + 1e-30)
             parts.append(offsets.ravel())

@@ -20,18 +20,20 @@ def tiled_scores(
     rows: Indices,
     known: Indices,
     questioned: Indices,
+    kinds: tuple[int, ...] = (),
 ) -> Doubles:
     """`against` scores all of one gathering of recordings with all of another.
 
-    `rows` says how much room each recording takes in one.
+    `rows` says how much room each recording takes in one. If `against` gives several kinds of
+    score, `kinds` is the shape of its leading axes.
     """
-    scores = np.empty(len(known))
+    scores = np.empty((*kinds, len(known)))
     for trials, left in _tiles(known, rows):
         gathered = gather(left)
         for inner, right in _tiles(questioned[trials], rows):
             tile, chosen = against(gathered, gather(right)), trials[inner]
             places = left.searchsorted(known[chosen]), right.searchsorted(questioned[chosen])
-            scores[chosen] = tile[places]
+            scores[..., chosen] = tile[..., *places]
     return scores
 
 

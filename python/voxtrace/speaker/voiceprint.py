@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from voxtrace.arguments import Floats
 from voxtrace.speaker.back_end import Prints
+from voxtrace.speech.scene import Scene
 from voxtrace.voice.voice_model import Assessment
 
 
@@ -18,6 +19,7 @@ class Voiceprint:
     """None for a band that the speech does not reach."""
     wideband: bool
     novelty: float
+    scene: Scene
     cautions: tuple[str, ...] = ()
     """What is doubtful in the selection that it was made from."""
     name: str | None = None

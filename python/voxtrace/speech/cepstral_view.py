@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxtrace import arguments
 from voxtrace.arguments import Floats
@@ -12,6 +13,32 @@ from voxtrace.dsp.products import matmul
 from voxtrace.dsp.spectra import cosine_basis
 from voxtrace.speech.filter_bank import FilterBank
 from voxtrace.speech.front_end import Passage
+
+
+@dataclass(frozen=True)
+class Denoising:
+    """Keeps the surroundings out of a view."""
+
+    kept: float
+    restored: float
+    """The background is subtracted, down to this share of the power; then this share goes back,
+    to cover what fluctuates."""
+    frame_floor: float
+    """Added to each filter's power, as a share of that frame's mean."""
+    voice_reach: int
+    """Only frames this near to a voiced one count. The others hold mostly the surroundings."""
+
+    def levels(self, levels: Floats, background: Floats) -> Floats:
+        """Clean (frames, filters)."""
+        cleaned = np.maximum(levels - background, self.kept * levels)
+        cleaned += self.restored * background
+        cleaned += self.frame_floor * cleaned.mean(axis=1, keepdims=True)
+        return np.asarray(cleaned)
+
+    def near_voice(self, passage: Passage) -> NDArray[np.intp]:
+        """The numbers of the frames that count."""
+        nearby = np.convolve(passage.voiced, np.ones(2 * self.voice_reach + 1))
+        return np.asarray(passage.frames[nearby[self.voice_reach :][: len(passage.frames)] > 0])
 
 
 @dataclass(frozen=True)
@@ -28,6 +55,8 @@ class CepstralView:
     pauses: str = "cut first"
     """"cut first", then normalise the cepstra and take differences; "cut last", after differences,
     and normalise all; or "kept", with no normalising."""
+    denoising: Denoising | None = None
+    """With it, pauses are cut last, and only the mean of the voiced frames is removed."""
 
     def __post_init__(self) -> None:
         arguments.integer("cepstra", self.cepstra, 1, self.bank.filters)
@@ -41,6 +70,10 @@ class CepstralView:
 
     def frames(self, passage: Passage, semitones: float = 0.0) -> Floats:
         """Return (frames, width) for a voice that was shifted by `semitones`."""
+        if self.denoising:
+            cepstra = self._cepstra(passage, passage.spectra, semitones)
+            cepstra -= cepstra[passage.frames[passage.voiced]].mean(axis=0)
+            return self._with_deltas(cepstra)[self.denoising.near_voice(passage)]
         if self.pauses == "cut first":
             # Scaling the variance too makes strangers who share a microphone look less alike.
             return self._with_deltas(cmvn(self._cepstra(passage, passage.power, semitones)))
@@ -49,7 +82,12 @@ class CepstralView:
 
     def _cepstra(self, passage: Passage, power: Floats, semitones: float) -> Floats:
         levels = self.bank.levels(passage.front_end, power, semitones)
-        np.maximum(levels + self.floor * levels.mean(), self.least_power, out=levels)
+        speech = slice(None) if power is passage.power else passage.frames
+        if self.denoising:
+            background = self.bank.levels(passage.front_end, passage.background[None], semitones)
+            levels = self.denoising.levels(levels, background)
+        levels += self.floor * levels[speech].mean()
+        np.maximum(levels, self.least_power, out=levels)
         return matmul(np.log(levels, out=levels), self._basis)
 
     def _with_deltas(self, cepstra: Floats) -> Floats:

@@ -12,8 +12,11 @@ from voxtrace.dsp import spectra
 from voxtrace.dsp.activity import detect_speech
 from voxtrace.dsp.cepstra import power_spectrogram
 from voxtrace.dsp.pitch import f0
+from voxtrace.speech.telephone_band import TelephoneBand
 from voxtrace.speech.whines import WhineFilter
 
+COMMON_BAND_HZ = (250, 3500)
+"""What every recording has, however it was stored."""
 _RUMBLE_HZ = 90
 _TONE_EDGE_FRAMES = 5
 
@@ -54,6 +57,7 @@ class FrontEnd:
     steady_tones: tuple[tuple[int, float], ...] = ()
     """No voice stays for so many frames within so many semitones. Beeps do, and are silenced."""
     whines: WhineFilter | None = None
+    telephone_band: TelephoneBand | None = None
 
     @property
     def bin_hertz(self) -> Doubles:
@@ -67,8 +71,8 @@ class FrontEnd:
 
     def passage(self, samples: Floats) -> "Passage":
         """Find the speech in audio at `sample_rate`."""
-        if self.whines:
-            samples = self.whines(samples, self.sample_rate)
+        for clean in self.telephone_band, self.whines:
+            samples = clean(samples, self.sample_rate) if clean else samples
         if self.passage_seconds:
             samples = _at_unit_peak(samples - samples.mean())
         samples, track = self._tracked(samples)
@@ -79,9 +83,20 @@ class FrontEnd:
         # Spectra start, where F0 frames are centred, on multiples of the hop.
         hertz, periodicity = track[:, 1 : len(power) + 1]
         frames = self.speech.frames(samples, self.sample_rate, hertz, **grid_ms)
-        return Passage(
-            self, samples, power, frames, power[frames], hertz[frames], periodicity[frames]
-        )
+        speech = frames, power[frames], hertz[frames], periodicity[frames]
+        return Passage(self, samples, power, self._background(power, frames), *speech)
+
+    def _background(self, power: Floats, frames: NDArray[np.intp]) -> Floats:
+        if not len(frames):
+            return np.zeros(power.shape[1], np.float32)
+        # A quieter stretch before the speech or after it says nothing of the noise under it.
+        power = power[frames[0] : frames[-1] + (self.speech.voice_reach or 1)]
+        # Weighing the frequencies alike keeps a soft fricative from passing for a pause.
+        band = power[:, slice(*self.bin_hertz.searchsorted(COMMON_BAND_HZ))]
+        levels = np.einsum("fb,b", band, 1 / (band.mean(axis=0) + 1e-20))
+        audible = np.flatnonzero(levels >= 1e-7 * levels.max())  # not digital silence
+        quietest = np.argsort(levels[audible], kind="stable")[: len(audible) // 8 + 1]
+        return np.asarray(power[audible[quietest]].mean(axis=0))
 
     def _tracked(self, samples: Floats) -> tuple[Floats, Floats]:
         """The samples without steady tones, and their F0 and periodicity as two rows."""
@@ -114,6 +129,8 @@ class Passage:
     samples: Floats
     spectra: Floats
     """The pre-emphasised power of every frame, as (frames, bins)."""
+    background: Floats
+    """The mean spectrum of the quietest eighth of the frames among the speech."""
     frames: NDArray[np.intp]
     """The numbers of the speech frames. The arrays below have a row for each."""
     power: Floats
@@ -145,6 +162,7 @@ CASEWORK = FrontEnd(
     whines=WhineFilter(
         prominence_db=15.0, neighbourhood_hz=25.0, steadiness_db=3.0, faintest_db=55.0
     ),
+    telephone_band=TelephoneBand(emptiness_db=27.0, mirroring=0.4),
 )
 """What new voice and comparison models are trained with."""
 

@@ -1,0 +1,66 @@
+"""Prints the accuracy figures of the README and the model cards.
+
+    python -m benches.cards FOLDER...
+
+A folder holds any of these tables, with paths that count from it:
+
+- trials-NAME.csv: known, questioned and same (1 or 0)
+- copies.csv: the same and copy, which is "wav" for a call's original and names each other format
+- cases-NAME.csv: path, sex and, for a single shift, semitones and condition
+
+A refusal counts as no information.
+"""
+
+import csv
+from collections.abc import Iterator
+from dataclasses import astuple
+from pathlib import Path
+
+import click
+import numpy as np
+
+import voxtrace as vt
+from voxtrace import metrics
+from voxtrace.cli._output import print_table
+from voxtrace.speaker.comparison_model import comparison_model
+
+
+def column(table: Path, name: str) -> np.ndarray:
+    with table.open(newline="", encoding="utf-8") as file:
+        return np.array([row.get(name, "") for row in csv.DictReader(file)])
+
+
+def ratios(table: Path) -> np.ndarray:
+    return np.nan_to_num(vt.score(vt.read_trials(table)).log10_lr)
+
+
+def trial_row(table: Path) -> list[object]:
+    same, found = column(table, "same") == "1", ratios(table)
+    row: list[object] = [table.stem, *(f"{np.mean(found[~same] > x):.1%}" for x in (1, 2))]
+    if same.any():
+        cllr = metrics.cllr(same, found, base=10)
+        row += [f"{np.mean(found[same] < -1):.1%}", f"{metrics.eer(same, found):.1%}"]
+        row += [f"{cllr:.3f}", f"{cllr - metrics.min_cllr(same, found):.3f}"]
+    return row
+
+
+def copy_rows(table: Path) -> Iterator[list[object]]:
+    kinds, found = column(table, "copy"), ratios(table)
+    for kind in sorted(set(kinds) - {"wav"}):
+        yield [kind, np.quantile(np.abs(found[kinds == kind] - found[kinds == "wav"]), 0.9)]
+
+
+@click.command(help=__doc__)
+@click.argument("folders", nargs=-1, required=True, type=Path)
+def main(folders: tuple[Path, ...]) -> None:
+    checks = map(astuple, comparison_model(None).reference.checks)
+    print_table("Left out of the calibration", ["corpus", "strangers >10", "Cllr"], checks)
+    for folder in folders:
+        names = ["trials", "strangers >10", ">100", "true <0.1", "EER", "Cllr", "above its minimum"]
+        print_table(folder.name, names, map(trial_row, sorted(folder.glob("trials-*.csv"))))
+        for table in folder.glob("copies.csv"):
+            print_table(folder.name, ["copy", "90% move under"], copy_rows(table))
+
+
+if __name__ == "__main__":
+    main()
