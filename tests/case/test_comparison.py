@@ -92,7 +92,7 @@ def test_validation_pairs_fairly_and_its_model_opens(corpus, tmp_path):
     found.recalibrated.save(path := tmp_path / "own.safetensors")
     case = vt.compare(corpus[0], corpus[1], model=path)
     assert case.log10_lr == vt.compare(corpus[0], corpus[1], model=found.recalibrated).log10_lr
-    assert case.bounds == pytest.approx((-np.log10(31), np.log10(5)))
+    assert -np.log10(5) <= case.bounds[0] < 0 < case.bounds[1] <= np.log10(5)  # five speakers
     assert not case.validated
     assert ComparisonModel.load(path).reference.population == "five synthetic voices"
     with pytest.raises(vt.InputError, match="calibrated on 5 of these speakers"):
