@@ -21,7 +21,8 @@ import numpy as np
 
 import voxtrace as vt
 from voxtrace import augment, batch, metrics
-from voxtrace.case.lists import score_voiceprints, voiceprints
+from voxtrace.case.lists import voiceprints
+from voxtrace.case.voice_scores import score_voiceprints
 from voxtrace.cli._output import print_table
 from voxtrace.speaker.comparison_training import train_comparison_model
 from voxtrace.speech.screening import usable

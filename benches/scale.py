@@ -2,6 +2,7 @@
 
 python -m benches.scale ubm HOURS [COMPONENTS]     needs 60 MB of temporary disk an hour
 python -m benches.scale analyze HOURS              needs 115 MB of temporary disk an hour
+python -m benches.scale diarize MINUTES            the same
 python -m benches.scale verifier RECORDINGS [COMPONENTS]
 """
 
@@ -9,6 +10,7 @@ import resource
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -52,26 +54,44 @@ def verifier(recordings, components=1024):
     yield f"NAP, Gram matrix and {speakers[-1] + 1} SVMs"
 
 
-def analyze(hours):
+@contextmanager
+def long_recording(pattern, minutes):
+    """The path of the bundled recordings whose names match, over and over."""
     import soundfile
 
     import voxtrace as vt
     from voxtrace.io import examples
 
-    speech = np.resize(vt.load(examples.folder() / "john-1.opus", 16000).samples, 60 * 16000)
+    parts = [vt.load(path, 16000).samples for path in sorted(examples.folder().glob(pattern))]
+    speech = np.resize(np.concatenate(parts), 60 * 16000)
     with tempfile.TemporaryDirectory() as folder:
         with soundfile.SoundFile(path := f"{folder}/long.wav", "w", 16000, 1) as file:
-            for _ in range(60 * hours):
+            for _ in range(minutes):
                 file.write(speech)
+        yield path
+
+
+def analyze(hours):
+    import voxtrace as vt
+
+    with long_recording("john-1.opus", 60 * hours) as path:
         yield "recording written"
         yield f"{vt.analyze(path).seconds / 3600:.1f} hours analysed"
 
 
+def diarize(minutes):
+    import voxtrace as vt
+
+    with long_recording("[cn]*.opus", minutes) as path:
+        yield "recording written"
+        found = vt.diarize(path)
+        yield f"{len(found.turns)} turns of {found.voices} voices found"
+
+
 def main():
     wall, processor = time.perf_counter(), time.process_time()
-    for stage in {"ubm": ubm, "verifier": verifier, "analyze": analyze}[sys.argv[1]](
-        *map(int, sys.argv[2:])
-    ):
+    jobs = {job.__name__: job for job in (ubm, verifier, analyze, diarize)}
+    for stage in jobs[sys.argv[1]](*map(int, sys.argv[2:])):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
         times = f"{time.perf_counter() - wall:.1f} s ({time.process_time() - processor:.1f} s busy)"

@@ -10,7 +10,9 @@ import numpy as np
 import voxtrace as vt
 from benches.case import Case
 from benches.inputs import Inputs
-from voxtrace.case.lists import score_voiceprints, voiceprints
+from voxtrace.augment.conversations import conversation
+from voxtrace.case.lists import voiceprints
+from voxtrace.case.voice_scores import score_voiceprints
 from voxtrace.io.tables import write_table
 
 
@@ -32,6 +34,34 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     yield timed("analyze", "20 files", lambda: [*map(vt.analyze, copies)], amount=seconds)
     yield timed("restore", "30 s", partial(vt.restore, call), amount=30)
     yield timed("compare", "2 x 30 s", partial(vt.compare, known, call), amount=60)
+    takes = [recording.load(rate).samples for recording in corpus[:8]]
+    voices = [vt.Audio(np.concatenate(own), rate) for own in (takes[:4], takes[4:])]
+    talk, truth = conversation(voices, np.random.default_rng(0))
+    vt.save(two := folder / "two.wav", talk.samples, talk.sample_rate)
+    yield timed("diarize", "two voices, 1 min", partial(vt.diarize, two), amount=talk.seconds)
+    yield timed(
+        "analyze_voices", "two voices, 1 min", partial(vt.analyze_voices, two), amount=talk.seconds
+    )
+    yield Case("diarization_error", "1 min", partial(vt.diarization_error, truth, truth[1:]))
+    making = {"size": "1 min", "amount": talk.seconds}
+    yield timed(
+        "augment.conversation",
+        ours=lambda: conversation(voices, np.random.default_rng(0)),
+        **making,
+    )
+    yield timed(
+        "augment.crowd",
+        ours=lambda: vt.augment.crowd(4 * voices, np.random.default_rng(0), talk.seconds),
+        **making,
+    )
+    for sound in vt.augment.song, vt.augment.room_tone:
+        yield timed(
+            f"augment.{sound.__name__}",
+            ours=lambda f=sound: f(np.random.default_rng(0), talk.seconds),
+            **making,
+        )
+    both = partial(vt.compare, known, two)
+    yield timed("compare", "30 s and two voices", both, amount=30 + talk.seconds)
     listed = vt.read_trials(trials)
     yield timed("score, half disguised", "40 files", partial(vt.score, listed), amount=2 * seconds)
     yield timed("search", "21 files", partial(vt.search, call, corpus), amount=seconds + 30)
@@ -64,9 +94,12 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         lambda: comparer().log10_lr(vectors, vectors),
     )
 
+    apart = folder / "apart.csv"  # `train turns` needs more speakers than there are
+    write_table(apart, ["path", "speaker"], [[x.path, x.name] for x in corpus])
     model = ["-o", folder / "model.safetensors"]
     for name, size, words in (
         ("analyze", "30 s", [call]),
+        ("diarize", "two voices, 1 min", [two, "--rttm", folder / "two.rttm"]),
         ("restore", "30 s", [call, folder / "restored.wav"]),
         ("compare", "2 x 30 s", [known, call]),
         ("score", "400 trials", [trials, "--csv", folder / "scores.csv"]),
@@ -74,6 +107,7 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         ("validate", "20 files", [inputs.manifest, "-o", folder / "validation"]),
         ("train voice", "20 files", [inputs.manifest, *model, "--effort", 0.001]),
         ("train comparison", "20 files", [inputs.manifest, *model, "--components", 16]),
+        ("train turns", "20 files", [apart, *model]),
         ("demo", "1 case", ["-o", folder / "demo"]),
     ):
         command = [sys.executable, "-m", "voxtrace", *name.split(), *map(str, words)]

@@ -5,12 +5,14 @@ from . import metrics as metrics
 from . import validation as validation
 from .case.analysis import Analysis as Analysis
 from .case.analysis import analyze as analyze
-from .case.analysis import restore as restore
+from .case.analysis import analyze_voices as analyze_voices
 from .case.comparison import Comparison as Comparison
 from .case.comparison import compare as compare
+from .case.diarizing import diarize as diarize
 from .case.lists import score as score
 from .case.lists import search as search
 from .case.report import write_report as write_report
+from .case.restoring import restore as restore
 from .case.validating import Degradation as Degradation
 from .case.validating import validate as validate
 from .dsp.activity import detect_speech as detect_speech
@@ -39,6 +41,8 @@ from .models.nap_estimator import NAP as NAP
 from .papers.formant_features import FormantFeatures as FormantFeatures
 from .papers.sex_classifier import SexClassifier as SexClassifier
 from .papers.speaker_verifier import SpeakerVerifier as SpeakerVerifier
+from .speaker.diarization import Diarization as Diarization
+from .speaker.diarization_error import diarization_error as diarization_error
 from .speaker.embedding_comparer import EmbeddingComparer as EmbeddingComparer
 from .speaker.supervector_estimator import Supervectors as Supervectors
 

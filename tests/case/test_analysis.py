@@ -123,9 +123,9 @@ def test_two_speakers_on_two_channels_need_a_choice(john, example, tmp_path):
 
 def test_a_long_recording_adds_up_its_passages(john, example):
     parts = [vt.load(path, RATE) for path in sorted(example("john-1").parent.glob("*.opus"))]
-    whole = vt.analyze(vt.Audio(np.concatenate([part.samples for part in parts]), RATE))
+    voices = vt.analyze_voices(vt.Audio(np.concatenate([part.samples for part in parts]), RATE))
     seconds = sum(vt.analyze(part).speech_seconds for part in parts)
-    assert whole.speech_seconds == pytest.approx(seconds, rel=0.05)
+    assert sum(voice.speech_seconds for voice in voices) == pytest.approx(seconds, rel=0.05)
     once, often = vt.analyze(john), vt.analyze(vt.Audio(np.tile(john.samples, 20), RATE))
     assert often.semitones_low == pytest.approx(once.semitones_low, abs=0.3)
 

@@ -10,7 +10,8 @@ import pytest
 
 import voxtrace as vt
 from voxtrace import augment
-from voxtrace.case.lists import score_voiceprints, voiceprints
+from voxtrace.case.lists import voiceprints
+from voxtrace.case.voice_scores import score_voiceprints
 from voxtrace.speaker.comparison_model import comparison_model
 
 RATE = 16_000
@@ -33,12 +34,15 @@ def refused(sources):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_degraded_excerpt_of_a_long_recording_gets_no_ratio(voices, seed):
+def test_a_degraded_excerpt_of_a_long_recording_gets_no_ratio(voices, seed, tmp_path):
     rng, long = np.random.default_rng(seed), audio(*voices.values())
     copy = augment.excerpt(long, rng, 5)
     copy = augment.noise(audio(0.05 * copy.samples), rng, snr_db=20)
     copy = augment.codec(augment.band_limit(copy, 300, 3400), ("gsm", "mu-law", "opus")[seed % 3])
-    for pair in (long, copy), (copy, long):
+    for known, questioned in (long, copy), (copy, long):
+        # Either may hold several voices, and only as a selection can it then be the known one.
+        vt.save(path := tmp_path / "known.wav", known.samples, known.sample_rate)
+        pair = vt.Recording("known", path, start=0), questioned
         with pytest.raises(vt.RefusalError, match="shares audio"):
             vt.compare(*pair)
 

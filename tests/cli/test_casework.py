@@ -115,8 +115,11 @@ def test_trained_models_serve_the_other_commands(cli, folder):
 
 
 def test_the_demo_favours_the_right_speaker(cli, folder):
-    right, wrong = map(float, re.findall(r"log10 LR ([-+][\d.]+):", cli("demo").stdout))
-    assert right > 0 > wrong
+    shown = cli("demo").stdout
+    right, wrong, one_of_two = map(float, re.findall(r"log10 LR ([-+][\d.]+):", shown))
+    assert min(right, one_of_two) > 0 > wrong
+    assert "S2 of 2" in shown
+    assert "s of music" in shown
     written = {path.name for path in (folder / "voxtrace-demo").iterdir()}
     assert written >= {"report.html", "call.png", "restored.wav"}
     assert cli("demo").exit_code == 0

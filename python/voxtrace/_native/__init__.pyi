@@ -3,6 +3,7 @@ from numpy.typing import NDArray
 
 from . import copies as copies
 from . import gmm as gmm
+from . import hmm as hmm
 from . import kernel as kernel
 from . import signal as signal
 from . import spectral as spectral

@@ -26,7 +26,9 @@ from voxtrace.augment.channels import (
     suppress_noise,
     telephone,
 )
-from voxtrace.augment.sounds import fan, hum, room_response
+from voxtrace.augment.conversations import conversation, crowd
+from voxtrace.augment.songs import song
+from voxtrace.augment.sounds import fan, hum, room_response, room_tone
 from voxtrace.augment.tunes import music
 
 __all__ = [
@@ -36,6 +38,8 @@ __all__ = [
     "band_limit",
     "change_voice",
     "codec",
+    "conversation",
+    "crowd",
     "equalize",
     "excerpt",
     "fan",
@@ -48,7 +52,9 @@ __all__ = [
     "reverberate",
     "room",
     "room_response",
+    "room_tone",
     "shift",
+    "song",
     "suppress_noise",
     "telephone",
 ]

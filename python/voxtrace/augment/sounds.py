@@ -32,6 +32,19 @@ def fan(rng: Rng, seconds: float = 30.0) -> Audio:
     return equalize(Audio(white, RATE), lambda hertz: np.interp(hertz, knots, gains - gains.max()))
 
 
+def room_tone(rng: Rng, seconds: float = 30.0) -> Audio:
+    """A room in which nobody speaks: a fan and a hum, with knocks, taps and rustling."""
+    steady = [sound(rng, seconds).samples for sound in (fan, hum)]
+    mix = steady[0] / steady[0].std() + rng.uniform(0, 0.6) ** 2 * steady[1] / steady[1].std()
+    for _ in range(rng.poisson(seconds * rng.uniform(0.2, 3))):
+        noise = fan(rng, np.exp(rng.uniform(np.log(0.04), np.log(0.8)))).samples
+        course = np.linspace(0, 1, len(noise))
+        swell = np.exp(-7 * course) if rng.random() < 0.6 else np.sin(np.pi * course) ** 2
+        place = mix[rng.integers(len(mix)) :][: len(noise)]
+        place += (rng.lognormal(1, 1) * swell * noise / noise.std())[: len(place)]
+    return Audio(0.01 * mix, RATE)
+
+
 def room_response(rng: Rng, *, decay_seconds: float = 0.5, level: float = 0.7) -> Audio:
     """A room's impulse response: early reflections, then a coloured tail whose treble dies first.
 

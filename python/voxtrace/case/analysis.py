@@ -1,20 +1,21 @@
 """Whether and how far a voice was shifted, and the speaker's likely sex."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
-from voxtrace import arguments, batch
-from voxtrace.dsp.stretching import disguise, undoing
-from voxtrace.errors import VoxtraceError
-from voxtrace.io.audio import Audio
+import numpy as np
+
+from voxtrace import batch
+from voxtrace.errors import RefusalError, VoxtraceError
 from voxtrace.io.cautions import cautions_of
-from voxtrace.io.corpus import Source, as_audio
+from voxtrace.io.corpus import Source
 from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import named, selected
-from voxtrace.speech.passages import Speech
+from voxtrace.speaker.diarization import voice_name
+from voxtrace.speaker.diarizer import shipped_diarizer
+from voxtrace.speaker.parting import Part, Parting
 from voxtrace.voice.posterior import Posterior
 from voxtrace.voice.voice_model import Assessment, VoiceModel, voice_model
 
@@ -53,12 +54,20 @@ class Analysis:
     restored_f0_hz: float
     restored_formants_hz: tuple[float, ...]
     """The same with the shift undone."""
+    voices: int
+    """How many the recording holds."""
+    voice: int | None
+    """Which of several this is, counted from 1. None if the findings are for all the speech."""
+    music_seconds: float
+    """How much music was left out of the recording."""
     posterior: Posterior = field(repr=False, compare=False)
+    part: Part = field(repr=False, compare=False)
+    """Its `stretches` are the times that were used, and its `diarization` has all the turns."""
     cautions: tuple[str, ...] = field(default=(), repr=False)
     """What a reader must be told, such as that the selection does not fit the audio."""
 
     @classmethod
-    def of(cls, found: Assessment, cautions: Sequence[str] = ()) -> "Analysis":
+    def of(cls, found: Assessment, part: Part, cautions: Sequence[str] = ()) -> "Analysis":
         """Put a model's assessment in the terms of a report."""
         posterior, quality = found.posterior, found.quality
         heard = [float(found.traits.f0[1]), *found.traits.formants.tolist()]
@@ -80,8 +89,12 @@ class Analysis:
             tuple(heard[1:]),
             restored[0],
             tuple(restored[1:]),
+            max(1, part.diarization.voices),
+            part.voice,
+            part.diarization.seconds_of("music"),
             posterior,
-            tuple(cautions),
+            part,
+            tuple(dict.fromkeys([*cautions, *part.cautions])),
         )
 
     def in_words(self) -> dict[str, str]:
@@ -92,7 +105,7 @@ class Analysis:
             return f"F0 {f0:.0f} Hz; formants {resonances} Hz"
 
         interval = f"{self.semitones_low:+.1f} to {self.semitones_high:+.1f}"
-        return {
+        return self.part.lines() | {
             "Disguise": f"{self.disguise} (p_disguised {self.p_disguised:.3f})",
             "Shift": f"{self.semitones:+.1f} semitones (90% interval {interval})",
             "Sex": f"{self.sex} (p_female {self.p_female:.3f})",
@@ -126,54 +139,73 @@ def analyze(
     channel: int | None = None,
     start: float | None = None,
     end: float | None = None,
+    voice: int | None = None,
 ) -> Analysis:
     """Analyse one speaker's voice in a path, an `Audio` or a `Recording`.
 
     `channel` counts from 0, and `start` and `end` are in seconds. `model` replaces the shipped
-    one. Silence, noise, tones, too little speech, and channels that hold different speakers raise
-    a `RefusalError` that gives the reason.
+    one. Of several voices it takes `voice`, as `diarize` numbers them, or else the one that speaks
+    longest; a selection of times counts as one voice. Silence, noise, tones, music, a crowd, too
+    little speech, and channels that hold different speakers raise a `RefusalError` with the reason.
 
     >>> from voxtrace.io import examples
     >>> found = analyze(examples.folder() / "ljspeech-1.opus")
     >>> found.sex, found.p_disguised < 0.5
     ('female', True)
     """
-    chosen, voice = selected(source, channel=channel, start=start, end=end), voice_model(model)
+    chosen, fitted = selected(source, channel=channel, start=start, end=end), voice_model(model)
     with named(chosen):
-        return Analysis.of(voice.assess(Speech(chosen)), cautions_of(chosen))
+        parting = Parting.of(chosen, shipped_diarizer())
+        parts, cautions = parting.parts(voice), cautions_of(chosen)
+        if len(parts) > 1:
+            longest = int(np.argmax(parting.diarization.speech_seconds))
+            parts = [parts[longest]]
+            cautions.append(
+                f"{parting.name} holds {parting.diarization.voices} voices. The findings are for "
+                f"{voice_name(longest + 1)}, who speaks longest; see --each-voice and --voice."
+            )
+        [(part, assessment)] = parting.examine(fitted.assess, parts)
+    return Analysis.of(cast(Assessment, assessment), part, cautions)
+
+
+def analyze_voices(
+    source: Source, *, model: VoiceModel | PathLike | None = None
+) -> list[Analysis | RefusalError]:
+    """Like `analyze`, for every voice in order. One that is refused gives its error.
+
+    >>> from voxtrace.io import examples
+    >>> [found.sex for found in analyze_voices(examples.folder() / "ljspeech-1.opus")]
+    ['female']
+    """
+    fitted = voice_model(model)
+    with named(source):
+        parting = Parting.of(source, shipped_diarizer())
+        found, cautions = parting.examine(fitted.assess, parting.parts()), cautions_of(source)
+    return [
+        RefusalError(f"{parting.name}: {result}")
+        if isinstance(result, RefusalError)
+        else Analysis.of(result, part, cautions)
+        for part, result in found
+    ]
 
 
 def analyze_all(
-    sources: Sequence[Source], *, model: VoiceModel | PathLike | None = None
+    sources: Sequence[Source],
+    *,
+    model: VoiceModel | PathLike | None = None,
+    voice: int | None = None,
 ) -> Iterator[Analysis | VoxtraceError]:
     """Yield the `analyze` of each source in order, or its error. They run in parallel."""
-    work = analyze if model is None else partial(analyze, model=voice_model(model))
+    work = partial(analyze, model=model and voice_model(model), voice=voice)
     return batch.each_or_error(work, sources, "Analysing")
 
 
-def restore(
-    source: Source,
-    semitones: float | None = None,
-    *,
-    method: str = "pitch",
-    model: VoiceModel | PathLike | None = None,
-) -> Audio:
-    """Undo a shift of `semitones`, by default the one that `analyze` finds. This is for listening.
-
-    `method` "pitch" keeps the duration; "rate" also undoes the change of speed that faster or
-    slower playback brings. Give `compare` the original, never the result. Audio has no place for
-    cautions on the selection, so they come as warnings.
-
-    >>> from voxtrace.io import examples
-    >>> restore(as_audio(examples.folder() / "john-1.opus", 8000), 4).sample_rate
-    8000
-    """
-    arguments.choice("method", method, ("pitch", "rate"))
-    found = analyze(source, model=model).semitones if semitones is None else semitones
-    changes, audio = undoing(found, method), as_audio(source)
-    for caution in cautions_of(source):
-        warnings.warn(caution, stacklevel=2)
-    return Audio(disguise(audio.samples, audio.sample_rate, **changes), audio.sample_rate)
+def analyze_all_voices(
+    sources: Sequence[Source], *, model: VoiceModel | PathLike | None = None
+) -> Iterator[list[Analysis | RefusalError] | VoxtraceError]:
+    """The same for `analyze_voices`."""
+    work = partial(analyze_voices, model=model and voice_model(model))
+    return batch.each_or_error(work, sources, "Analysing")
 
 
 def _finding(probability: float, yes: str, no: str) -> str:
@@ -181,6 +213,6 @@ def _finding(probability: float, yes: str, no: str) -> str:
 
 
 def _rounded(value: Any) -> Any:
-    if isinstance(value, str):
+    if isinstance(value, str | None):
         return value
     return None if value != value else round(value, 6 if abs(value) <= 1 else 2)

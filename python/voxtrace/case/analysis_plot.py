@@ -20,7 +20,7 @@ def analysis_figure(source: Source, found: Analysis, title: str = "") -> Figure:
     figure = Figure(figsize=(10, 6.5), layout="constrained")
     above, below = figure.subplots(2, height_ratios=[3, 2])
     figure.suptitle(literal(title))
-    _tracks(above, *_excerpt(source), found)
+    _tracks(above, *_excerpt(source, found), found)
     draw_evidence(below, found)
     return figure
 
@@ -43,9 +43,10 @@ def draw_evidence(axes: Axes, found: Analysis) -> None:
     axes.legend(frameon=False, loc="upper left" if found.semitones > 0 else "upper right")
 
 
-def _excerpt(source: Source) -> tuple[Passage, float]:
+def _excerpt(source: Source, found: Analysis) -> tuple[Passage, float]:
     best: tuple[Passage, float] | None = None
-    for i, block in enumerate(as_stream(source).blocks(RATE, _SECONDS)):
+    used = as_stream(source).part(found.part.stretches.merged())
+    for i, block in enumerate(used.blocks(RATE, _SECONDS)):
         passage = CASEWORK.passage(block)
         if best is None or len(passage.frames) > len(best[0].frames):
             best = passage, i * _SECONDS
@@ -66,5 +67,5 @@ def _tracks(axes: Axes, passage: Passage, start: float, found: Analysis) -> None
     resonances = tracks.frequencies[voiced, :3].ravel()
     axes.plot(times.repeat(3), resonances, ".", ms=1.5, color=COLOURS[1], label="F1 to F3")
     top = float(np.clip(found.bandwidth_hz, 4000, 5500))
-    axes.set(xlabel="Time in the selection (s)", ylabel="Frequency as heard (Hz)", ylim=(0, top))
+    axes.set(xlabel="Time in the part used (s)", ylabel="Frequency as heard (Hz)", ylim=(0, top))
     axes.legend(loc="upper right", ncols=2, markerscale=5)

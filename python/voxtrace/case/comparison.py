@@ -2,20 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from voxtrace import batch
 from voxtrace.case.analysis import Analysis
-from voxtrace.case.lists import Model, score_voiceprints, voiceprints
+from voxtrace.case.lists import Model, call_prints
+from voxtrace.case.voice_scores import as_known, score_voiceprints
 from voxtrace.errors import InputError, RefusalError, VoxtraceError
 from voxtrace.io.audio import Audio
 from voxtrace.io.corpus import Source
 from voxtrace.io.paths import Version, as_path, check_unchanged, version_of
 from voxtrace.io.recording import as_recording, on_channel
+from voxtrace.speaker.call_prints import CallPrints
 from voxtrace.speaker.comparison_model import SHIPPED, ComparisonModel, comparison_model
 from voxtrace.speaker.conditions import CLASSES, speech_seconds
+from voxtrace.speaker.parting import Found, Part
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.voiceprint import Voiceprint
 
@@ -28,6 +33,33 @@ _SCALE = (
 )
 
 
+class ComparedVoice(NamedTuple):
+    """One voice of the questioned recording."""
+
+    part: Part
+    """Its `voice` is its number, and its `stretches` are the times that were used."""
+    analysis: Analysis | None
+    log10_lr: float | None
+    """Both are None if it could not be compared."""
+    error: str | None
+
+    def in_words(self) -> dict[str, str]:
+        """Its findings as lines of a report."""
+        if self.analysis is None:
+            return self.part.lines() | {"Refused": str(self.error)}
+        return self.analysis.in_words() | {"log10 LR": f"{self.log10_lr:+.2f} for this voice alone"}
+
+    def summary(self) -> dict[str, Any]:
+        """The same as plain values."""
+        return {
+            "voice": self.part.voice,
+            "stretches": [[start, end] for start, end, _ in self.part.stretches],
+            "log10_lr": self.log10_lr,
+            "error": self.error,
+            "findings": self.analysis and self.analysis.row(),
+        }
+
+
 @dataclass(frozen=True)
 class Comparison:
     """The strength of the evidence. It is no verdict: that also needs the prior odds."""
@@ -36,6 +68,7 @@ class Comparison:
     """Positive if the recordings are likelier with one speaker than with two."""
     known: tuple[Analysis, ...]
     questioned: Analysis
+    """Of several `voices`, the one that weighs most. So are `conditions` and `bounds`."""
     conditions: str
     """The class of calibration trials that are like this one."""
     bounds: tuple[float, float]
@@ -49,6 +82,10 @@ class Comparison:
     settings: str = field(repr=False, compare=False)
     versions: dict[Path, Version] = field(repr=False, compare=False)
     """The state in which each file was read, so that a report can vouch for its hash."""
+    voices: tuple[ComparedVoice, ...] = field(repr=False, compare=False)
+    """Those that the known speaker may be. The ratio is the mean of theirs."""
+    chosen: dict[str, int] = field(repr=False, compare=False)
+    """The `known_voice` and `questioned_voice` that were given."""
     _cautions: tuple[str, ...] = field(repr=False, compare=False)
 
     @property
@@ -70,9 +107,10 @@ class Comparison:
             return (
                 "The findings are about as likely with the same speaker as with different speakers."
             )
-        sides = ["the speaker is the same", "the speakers differ"][
-            :: 1 if self.log10_lr > 0 else -1
-        ]
+        sides = ["the speaker is the same", "the speakers differ"]
+        if len(self.voices) > 1:
+            sides = ["the known speaker is one of these voices", "he or she is none of them"]
+        sides = sides if self.log10_lr > 0 else sides[::-1]
         return f"The findings are about {times:,g} times as likely if {sides[0]} as if {sides[1]}."
 
     def cautions(self) -> list[str]:
@@ -87,6 +125,7 @@ class Comparison:
             "population": self.reference.population,
             "known": [found.row() for found in self.known],
             "questioned": self.questioned.row(),
+            "voices": [voice.summary() for voice in self.voices],
         }
 
 
@@ -96,6 +135,8 @@ def compare(
     *,
     model: Model = None,
     channel: int | None = None,
+    known_voice: int | None = None,
+    questioned_voice: int | None = None,
 ) -> Comparison:
     """Compare a questioned recording with one recording of a known speaker, or a list of them.
 
@@ -104,6 +145,10 @@ def compare(
     comparison raises a `RefusalError`, and so does a known recording that shares audio with the
     questioned one.
 
+    If the questioned recording holds several voices, the ratio is for the known speaker being one
+    of them. A known recording of several is refused. `known_voice` and `questioned_voice` choose
+    one, as `diarize` numbers them, and a selection of times counts as one voice.
+
     >>> from voxtrace.io import examples
     >>> compare(examples.folder() / "john-1.opus", examples.folder() / "john-2.opus").log10_lr > 0
     True
@@ -111,6 +156,11 @@ def compare(
     given: list[Any] = [*(known if isinstance(known, list | tuple) else [known]), questioned]
     if len(given) < 2:
         raise InputError("a comparison needs a known recording")
+    if known_voice is not None and len(given) > 2:
+        raise InputError(
+            "each recording numbers its own voices, so --known-voice is for one known recording; "
+            "for several, give each its segments and label in a manifest"
+        )
     sources = [x if isinstance(x, Audio) else on_channel(as_recording(x), channel) for x in given]
     speakers = sorted({x.speaker for x in sources[:-1] if not isinstance(x, Audio) and x.speaker})
     if len(speakers) > 1:
@@ -123,23 +173,21 @@ def compare(
     recordings = [source for source in sources if not isinstance(source, Audio)]
     files = [path for x in recordings for path in (x.path, x.annotation_file)]
     versions = {as_path(path): version_of(path) for path in (*files, model_path) if path}
-    fitted, prints = comparison_model(model), list[Voiceprint]()
-    for i, outcome in enumerate(voiceprints(sources, model), 1):
-        if isinstance(outcome, VoxtraceError):
-            side = "questioned" if i == len(sources) else "known"
-            unnamed = isinstance(sources[i - 1], Audio)
-            raise type(outcome)(f"the {side} audio: {outcome}") if unnamed else outcome
-        prints.append(outcome)
+    chosen = {"known_voice": known_voice, "questioned_voice": questioned_voice}
+    fitted, calls = comparison_model(model), _examined(sources, model, *chosen.values())
     for path, version in versions.items():
         check_unchanged(path, version)
-    first, last = np.array([[0], [len(prints) - 1]])
-    scores = score_voiceprints(prints, first, last, {0: range(last[0])}, fitted)
+    first, last = np.array([[0], [len(calls) - 1]])
+    scores = score_voiceprints(calls, first, last, {0: range(last[0])}, fitted)
     if refusal := scores.errors[0]:
         raise RefusalError(refusal)
+    voices = tuple(map(_compared, calls[-1].voices, scores.by_voice.tolist()))
+    used = [*(x.as_known for x in calls[:-1]), calls[-1].voices[np.nanargmax(scores.by_voice)]]
+    prints = [cast(Voiceprint, found.result) for found in used]
     longest = np.argmax([*map(speech_seconds, prints[:-1])], keepdims=True)
     trial = fitted.conditions(prints, longest, last)
     [cell] = trial.classes()
-    *theirs, other = (Analysis.of(x.assessment, x.cautions) for x in prints)
+    *theirs, other = map(_analysis, used)
     return Comparison(
         float(scores.log10_lr[0]),
         tuple(theirs),
@@ -152,5 +200,38 @@ def compare(
         model_path,
         fitted.scorer.describe(),
         versions,
+        voices,
+        {name: number for name, number in chosen.items() if number is not None},
         scores.caution_lines[0],
     )
+
+
+def _examined(
+    sources: Sequence[Source], model: Model, known_voice: int | None, questioned_voice: int | None
+) -> list[CallPrints]:
+    """The last source is the questioned one. Raises the first error."""
+    jobs = [*((source, known_voice) for source in sources[:-1]), (sources[-1], questioned_voice)]
+    calls = []
+    for i, outcome in enumerate(batch.each_or_error(partial(_call, model), jobs, "Analysing"), 1):
+        side = "questioned" if i == len(sources) else "known"
+        error = as_known(outcome) if side == "known" else outcome
+        if isinstance(error, VoxtraceError):
+            unnamed = isinstance(sources[i - 1], Audio)
+            raise type(error)(f"the {side} audio: {error}") if unnamed else error
+        calls.append(cast(CallPrints, outcome))
+    return calls
+
+
+def _call(model: Model, job: tuple[Source, int | None]) -> CallPrints:
+    return call_prints(model, *job)
+
+
+def _analysis(found: Found[Voiceprint]) -> Analysis:
+    one = cast(Voiceprint, found.result)
+    return Analysis.of(one.assessment, found.part, one.cautions)
+
+
+def _compared(found: Found[Voiceprint], log10_lr: float) -> ComparedVoice:
+    if isinstance(found.result, RefusalError):
+        return ComparedVoice(found.part, None, None, str(found.result))
+    return ComparedVoice(found.part, _analysis(found), log10_lr, None)

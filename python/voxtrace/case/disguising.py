@@ -1,11 +1,10 @@
-"""Disguising and restoring from file to file, in memory that does not grow with the recording."""
+"""Disguising from file to file, in memory that does not grow with the recording."""
 
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from voxtrace import arguments, limits
 from voxtrace.arguments import Floats
@@ -16,9 +15,6 @@ from voxtrace.io.encoding import audio_format, save_blocks
 from voxtrace.io.formats import decoder_for
 from voxtrace.io.paths import PathLike, check_unchanged, version_of
 from voxtrace.io.stream import counted
-
-if TYPE_CHECKING:
-    from voxtrace.io.recording import Recording
 
 _FRAMES_AT_ONCE = 2**17
 
@@ -34,16 +30,6 @@ def disguise_file(source: PathLike | BinaryIO, target: PathLike | BinaryIO, **ch
         shutil.copyfileobj(source, copy)
         copy.flush()
         _disguise(str(getattr(source, "name", "<stream>")), copy, target, changes)
-
-
-def restore_file(
-    recording: "Recording", target: Path, semitones: float, method: str, inputs: Iterable[Any]
-) -> None:
-    """Write what `voxtrace.restore` gives for a known shift. `target` may not be in `inputs`."""
-    changes, stream = stretching.undoing(semitones, method), recording.stream()
-    length, blocks = counted(lambda: (piece[None] for piece in stream.pieces()))
-    changed, shape = _changed(blocks, (1, length), stream.sample_rate, changes)
-    save_blocks(target, changed, shape, stream.sample_rate, inputs=inputs)
 
 
 def _disguise(
@@ -62,11 +48,11 @@ def _disguise(
 
     length, blocks = counted(read)
     sound, inputs = decoders[0], [] if copy else [name]
-    changed, shape = _changed(blocks, (sound.channels, length), sound.sample_rate, changes)
+    changed, shape = changed_blocks(blocks, (sound.channels, length), sound.sample_rate, changes)
     save_blocks(target, changed, shape, sound.sample_rate, sound.encoding, inputs)
 
 
-def _changed(
+def changed_blocks(
     blocks: Iterable[Floats], shape: tuple[int, int], sample_rate: int, changes: dict[str, Any]
 ) -> tuple[Iterator[Floats], tuple[int, int]]:
     """The changed blocks, and the shape that they have together."""

@@ -17,6 +17,7 @@ from voxtrace.case.analysis_plot import draw_evidence
 from voxtrace.case.comparison import Comparison
 from voxtrace.case.figures import svg_text
 from voxtrace.case.performance_plots import tippett_figure
+from voxtrace.case.timeline import timeline_figure
 from voxtrace.errors import naming
 from voxtrace.io.atomic import atomic_path
 from voxtrace.io.audio import Audio
@@ -25,6 +26,8 @@ from voxtrace.io.paths import PathLike, Version, as_path, check_unchanged, open_
 from voxtrace.io.recording import SELECTION
 from voxtrace.speaker.comparison_model import SHIPPED
 from voxtrace.speaker.conditions import CLASSES
+from voxtrace.speaker.diarization import spans_in_words
+from voxtrace.speaker.parting import Part
 
 
 def write_report(path: PathLike, found: Comparison, *, command: str | None = None) -> None:
@@ -39,7 +42,7 @@ def write_report(path: PathLike, found: Comparison, *, command: str | None = Non
     describe = partial(_recording, digests)
     page = templates.get_template("report.html").render(
         found=found,
-        recordings=list(map(describe, roles, found.sources, [*found.known, found.questioned])),
+        recordings=list(map(describe, roles, found.sources, _findings(found))),
         evidence=_evidence(found.questioned),
         trials=_trials(found),
         shipped=found.model_path == SHIPPED,
@@ -54,7 +57,7 @@ def write_report(path: PathLike, found: Comparison, *, command: str | None = Non
 
 
 def _recording(
-    digests: dict[Path, str], role: str, source: Source, analysis: Analysis
+    digests: dict[Path, str], role: str, source: Source, voices: list[tuple[Part, dict[str, str]]]
 ) -> dict[str, Any]:
     if isinstance(source, Audio):
         name, part = "audio in memory (the hash is of its float32 samples)", {}
@@ -64,13 +67,24 @@ def _recording(
         name, part, hashes = str(file.path), _part(file), {"": digests[as_path(file.path)]}
         if file.annotation_file:
             hashes["TextGrid" if file.textgrid else "Segments"] = digests[file.annotation_file]
+    turns = voices[0][0].diarization
+    is_plain = turns.voices < 2 and not turns.left_out
     return {
         "role": role,
         "name": name,
         "part": part,
         "hashes": hashes,
-        "words": analysis.in_words(),
+        "timeline": None if is_plain else svg_text(timeline_figure(turns, width=7.5)),
+        "voices": [words | {"Times used": spans_in_words(x.stretches)} for x, words in voices],
     }
+
+
+def _findings(found: Comparison) -> list[list[tuple[Part, dict[str, str]]]]:
+    """For each recording, what was used of each voice and what was found."""
+    several = len(found.voices) > 1
+    analyses = [*found.known, *[found.questioned] * (not several)]
+    voices = [(voice.part, voice.in_words()) for voice in found.voices]
+    return [[(x.part, x.in_words())] for x in analyses] + [voices] * several
 
 
 def _part(file: Recording) -> dict[str, Any]:
@@ -95,13 +109,14 @@ def _evidence(analysis: Analysis) -> str:
 def _trials(found: Comparison) -> dict[str, Any] | None:
     if not found.validated:
         return None
+    ratio = max(voice.log10_lr for voice in found.voices if voice.log10_lr is not None)
     cell = CLASSES.index(found.conditions)
     same, different = found.reference.quantiles[cell]
     return {
-        "figure": svg_text(tippett_figure(same, different, case=found.log10_lr)),
+        "figure": svg_text(tippett_figure(same, different, case=ratio)),
         "counts": found.reference.counts[cell].astype(int).tolist(),
-        "same_below": float(np.mean(same <= found.log10_lr)),
-        "different_above": float(np.mean(different >= found.log10_lr)),
+        "same_below": float(np.mean(same <= ratio)),
+        "different_above": float(np.mean(different >= ratio)),
     }
 
 
@@ -116,4 +131,5 @@ def _python(found: Comparison) -> str:
     *known, questioned = map(spelt, found.sources)
     own = found.model_path not in (None, SHIPPED)
     model = f", model={str(found.model_path)!r}" if own else ""
-    return f"voxtrace.compare([{', '.join(known)}], {questioned}{model})"
+    voices = "".join(f", {name}={number}" for name, number in found.chosen.items())
+    return f"voxtrace.compare([{', '.join(known)}], {questioned}{model}{voices})"

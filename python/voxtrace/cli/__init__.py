@@ -8,7 +8,17 @@ from typing import Any
 import click
 
 from voxtrace import _native, progress, stopping
-from voxtrace.cli import analyze, compare, demo, disguise, features, reproduce, train, validate
+from voxtrace.cli import (
+    analyze,
+    compare,
+    demo,
+    diarize,
+    disguise,
+    features,
+    reproduce,
+    train,
+    validate,
+)
 from voxtrace.cli._output import PRINT_FAILURE, echo, printable
 from voxtrace.errors import VoxtraceError
 
@@ -63,6 +73,7 @@ _COMMANDS = [
     compare.compare,
     compare.score,
     compare.search,
+    diarize.diarize,
     disguise.disguise,
     disguise.soundstretch,
     features.features,

@@ -19,6 +19,23 @@ def seed(purpose: str, parameter: str = "seed") -> Decorator:
     return click.option("--seed", parameter, default=0, help=purpose)
 
 
+def voice(side: str = "") -> Decorator:
+    """Add --voice; for a `side`, --SIDE-voice."""
+    where = f" in the {side} recording" if side else ""
+    return click.option(
+        f"--{side}-voice" if side else "--voice",
+        type=_voice_number,
+        metavar="N",
+        help=f"Of several voices{where}, use only this one: 1 or S1 for the first to speak.",
+    )
+
+
+def _voice_number(text: str) -> int:
+    if not (number := text.upper().removeprefix("S")).isdecimal() or int(number) < 1:
+        raise ValueError(f"{text!r} is no voice; they are 1 or S1, 2 or S2, and so on")
+    return int(number)
+
+
 def given(settings: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's settings that have a value."""
     return {name: value for name, value in settings.items() if value is not None}

@@ -28,6 +28,8 @@ from voxtrace.io.atomic import check_output, check_outputs
 @click.option(
     "--plot", type=Path, help="Draw one recording's tracks and evidence: PNG, SVG or PDF."
 )
+@click.option("--each-voice", is_flag=True, help="Give a row for every voice of a recording.")
+@options.voice()
 @options.voice_model
 @selection_options()
 @options.scheduler
@@ -36,25 +38,31 @@ def analyze(
     csv: Path | None,
     as_json: bool,
     plot: Path | None,
+    each_voice: bool,
+    voice: int | None,
     model: Path | None,
     **selection: Any,
 ) -> None:
     """Say whether and how far a voice was shifted, and its likely sex.
 
     An INPUT is a recording, a folder, a manifest or a Kaldi data folder. A recording that cannot
-    support an answer is refused with the reason, and the exit status is then 1.
+    support an answer is refused with the reason, and the exit status is then 1. Of several voices,
+    the findings are for the one that speaks longest.
 
     \b
     Examples:
       voxtrace analyze call.wav --channel 1 --plot call.png
+      voxtrace analyze call.wav --each-voice
       voxtrace analyze calls/ --csv findings.csv
     """
-    from voxtrace.case.analysis import COLUMNS, analyze_all
+    from voxtrace.case.analysis import COLUMNS, analyze_all, analyze_all_voices
     from voxtrace.io.tables import write_table
 
     recordings = select(vt.read_corpus(*inputs), selection)
     sources = [*recordings, model]
     check_outputs([csv, plot], sources)
+    if each_voice and (voice or plot):
+        raise InputError("--voice and --plot are for one voice, so they exclude --each-voice")
     if plot:
         from voxtrace.case.analysis_plot import analysis_figure
         from voxtrace.case.figures import figure_format, save_figure
@@ -65,7 +73,16 @@ def analyze(
     stopping.keep_finished()
     rows: list[dict[str, Any]] = []
     findings, errors, cautions = [], [], list[str]()
-    for recording, analysis in zip(recordings, analyze_all(recordings, model=model), strict=True):
+    outcomes = (
+        analyze_all_voices(recordings, model=model)
+        if each_voice
+        else analyze_all(recordings, model=model, voice=voice)
+    )
+    for recording, analysis in (
+        (recording, analysis)
+        for recording, outcome in zip(recordings, outcomes, strict=True)
+        for analysis in (outcome if isinstance(outcome, list) else [outcome])
+    ):
         if isinstance(analysis, VoxtraceError):
             rows.append({"path": recording.name, **dict.fromkeys(COLUMNS), "error": str(analysis)})
             errors.append(analysis)
@@ -97,6 +114,7 @@ def analyze(
     default="pitch",
     help="Take rate if the recording also sounds too fast or too slow.",
 )
+@options.voice()
 @options.voice_model
 @selection_options()
 def restore(
@@ -104,25 +122,27 @@ def restore(
     target: Path,
     semitones: float | None,
     method: str,
+    voice: int | None,
     model: Path | None,
     **selection: Any,
 ) -> None:
     """Undo the estimated shift, for listening. Compare the original, never the result.
 
+    In a recording of several voices, each one's shift is undone in its own turns. With --voice, the
+    result holds that voice alone.
+
     \b
     Example:
       voxtrace restore call.wav restored.wav
     """
-    from voxtrace.case.disguising import restore_file
-    from voxtrace.io.cautions import cautions_of
+    from voxtrace.case.restoring import Restoration
     from voxtrace.io.encoding import audio_format
 
     recording = select_file(source, selection)
     audio_format(check_output(target, [recording, model]))
-    if semitones is None:
-        analysis = vt.analyze(recording, model=model)
+    plan = Restoration.of(recording, semitones, model, voice)
+    for analysis in plan.findings:
         print_analysis(source, analysis.in_words())
-        semitones = analysis.semitones
-    restore_file(recording, target, semitones, method, inputs=[recording, model])
-    print_errors("Caution", cautions_of(recording))
-    echo(f"Wrote {printable(target)}, with {semitones:+.1f} semitones undone")
+    plan.write(target, method, inputs=[recording, model])
+    print_errors("Caution", plan.cautions)
+    echo(f"Wrote {printable(target)}, with {plan.in_words()} undone")

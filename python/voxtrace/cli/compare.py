@@ -31,6 +31,8 @@ from voxtrace.io.atomic import check_outputs
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 @options.comparison_model
 @selection_options()
+@options.voice("known")
+@options.voice("questioned")
 @selection_options("known")
 @selection_options("questioned")
 def compare(
@@ -46,9 +48,13 @@ def compare(
     KNOWN is one or more recordings of that speaker, or a folder or manifest of them. Either side
     may be disguised. The ratio is the strength of the evidence, never a verdict.
 
+    If QUESTIONED holds several voices, the ratio is for the known speaker being one of them. A
+    known recording of several voices is refused, until --known-voice chooses one.
+
     \b
     Examples:
       voxtrace compare interview.wav call.wav --report case.html
+      voxtrace compare interview.wav call.wav --known-voice 2
       voxtrace compare a.wav b.wav call.wav --questioned-channel 1 --questioned-end 40
       voxtrace compare a.wav call.wav --known-textgrid a.TextGrid --known-tier suspect
       voxtrace compare a.wav call.wav --questioned-segments call.rttm --questioned-label S1
@@ -62,7 +68,8 @@ def compare(
     check_outputs([report], [*known_side, selected, model])
     if report and report.suffix.lower() not in ("", ".html", ".htm"):
         raise InputError(f"{report}: a report is HTML; name it .html, and print it from a browser")
-    comparison = vt.compare(known_side, selected, model=model)
+    voices = {name: selection[name] for name in ("known_voice", "questioned_voice")}
+    comparison = vt.compare(known_side, selected, model=model, **voices)
     if report:
         from voxtrace.case.report import write_report
 
@@ -78,7 +85,9 @@ def compare(
         return
     for recording, analysis in zip(known_side, comparison.known, strict=True):
         print_analysis(f"Known: {recording.name}", analysis.in_words())
-    print_analysis(f"Questioned: {selected.name}", comparison.questioned.in_words())
+    for voice in comparison.voices:
+        words = (voice if len(comparison.voices) > 1 else comparison.questioned).in_words()
+        print_analysis(f"Questioned: {selected.name}", words)
     print_comparison(comparison)
 
 
@@ -138,6 +147,7 @@ def score(
 @options.csv("Write the whole ranking.")
 @click.option("--top", type=click.IntRange(1), default=20, help="Rows to print.")
 @options.comparison_model
+@options.voice()
 @selection_options()
 @options.scheduler
 def search(
@@ -162,7 +172,7 @@ def search(
     inputs = [*recordings, selected, model]
     check_outputs([csv], inputs)
     stopping.keep_finished()
-    matches = vt.search(selected, recordings, model=model)
+    matches = vt.search(selected, recordings, model=model, voice=selection["voice"])
     if csv:
         write_table(csv, Match._fields, matches, inputs)
     notes = _numbered(match.cautions for match in matches)

@@ -103,6 +103,35 @@ def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
         raise SystemExit(1)
 
 
+@train.command
+@options.inputs
+@options.model_output
+@click.option("--noise", type=Path, help="A folder of recordings with no speech, for backgrounds.")
+@options.seed("For the calls, the music and the first weights.")
+@options.scheduler
+def turns(inputs: tuple[Path, ...], output: Path, noise: Path | None, seed: int) -> None:
+    """Train the model of music and of turns that `diarize` uses.
+
+    INPUT lists undisguised speech, one voice to a recording, in the columns path and speaker; the
+    command makes its own calls, crowds and music. A good model needs a thousand speakers.
+
+    \b
+    Example:
+      voxtrace train turns corpus.csv -o turns.safetensors
+    """
+    from voxtrace.speaker.diarizer_training import train_diarizer
+    from voxtrace.speech.screening import usable
+
+    listed, noises = read_inputs(*inputs, require=("speaker",)), read_inputs(noise) if noise else []
+    check_output(output, sources := [*listed, *noises])
+    recordings, left_out = usable(listed, ("speaker",))
+    print_errors("Left out", left_out)
+    train_diarizer(recordings, noises=noises, seed=seed).save(output, sources)
+    echo(f"Wrote {printable(output)}, from {len({r.speaker for r in recordings})} speakers")
+    if left_out:
+        raise SystemExit(1)
+
+
 def _background_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add what `train ubm` and `train verifier` share."""
     for option in [

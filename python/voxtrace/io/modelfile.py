@@ -51,7 +51,13 @@ def opened_model(path: PathLike, kind: str) -> Iterator[dict[str, Any]]:
         raise InputError(f"{path}: the model is inconsistent: {error}") from None
 
 
-def _read(path: PathLike, kind: str) -> tuple[dict[str, Any], Arrays]:
+def kind_of(path: PathLike) -> str:
+    """What kind of model a file holds."""
+    with naming(path):
+        return str(_read(path, None)[0]["kind"])
+
+
+def _read(path: PathLike, kind: str | None) -> tuple[dict[str, Any], Arrays]:
     with open_input(path) as file:
         _check_size(file.seek(0, 2))
     try:
@@ -71,13 +77,13 @@ def _read(path: PathLike, kind: str) -> tuple[dict[str, Any], Arrays]:
     return header, arrays
 
 
-def _check_header(header: Mapping[str, Any], kind: str) -> None:
+def _check_header(header: Mapping[str, Any], kind: str | None) -> None:
     if arguments.integer("the format version", header["format"], 1) > FORMAT_VERSION:
         raise InputError(
             f"has model format {header['format']}, newer than this release reads "
             f"({FORMAT_VERSION}); upgrade voxtrace"
         )
-    if header["kind"] != kind:
+    if kind not in (header["kind"], None):
         raise InputError(f"holds a model of kind {header['kind']!r}, not {kind!r}")
 
 

@@ -70,6 +70,11 @@ class Recording:
         return None if file is None or isinstance(file, Segments) else as_path(file)
 
     @property
+    def selects_times(self) -> bool:
+        """Whether any times were chosen, as opposed to only a channel."""
+        return any(x is not None for x in (self.start, self.end, self.textgrid, self.segments))
+
+    @property
     def ids(self) -> tuple[str, ...]:
         """What an RTTM may call its file, of which the stem is the usual."""
         path = as_path(self.path)

@@ -1,9 +1,10 @@
 """Reads a recording block by block: select, mix and resample, in memory that does not grow."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
-from itertools import chain
+from itertools import accumulate, chain
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from voxtrace.io import mixing
 from voxtrace.io.decoding import Decoder, Queue
 from voxtrace.io.formats import check_rate, decoder_for
 from voxtrace.io.paths import PathLike, Version, check_unchanged, version_of
-from voxtrace.io.selection import Range
+from voxtrace.io.selection import Range, Segment, Segments
 
 _BLOCK_VALUES = 2**17
 _MOST_HELD_VALUES = 2**24
@@ -93,6 +94,26 @@ class Stream:
         self._version = self._version or version_of(self._source)
         yield
         check_unchanged(self._source, self._version)
+
+    def part(self, ranges: Sequence[Range]) -> "Stream":
+        """Other times of the same file and channel, which must still not change."""
+        part = Stream(
+            self._source, channel=self._channel, ranges=ranges, one_speaker=self._one_speaker
+        )
+        part._version = self._version
+        return part
+
+    def in_file(self, segments: Iterable[Segment]) -> Segments:
+        """Turn times in the selected part into times in the file, rounded to milliseconds."""
+        ranges = [(start, math.inf if end is None else end) for start, end in self._ranges]
+        joins = [0.0, *accumulate(end - start for start, end in ranges)]
+        moved = []
+        for start, end, label in segments:
+            for i in range(bisect(joins, start) - 1, min(bisect(joins, end), len(ranges))):
+                edges = max(start, joins[i]), min(end, joins[i + 1])
+                first, last = (round(float(x + ranges[i][0] - joins[i]), 3) for x in edges)
+                moved += [Segment(first, last, label)] if first < last else []
+        return Segments(moved)
 
     def file_seconds(self, most: float = limits.MAX_SECONDS) -> float:
         """The duration of the whole file, or `most` if that is less. It may have to be decoded."""

@@ -38,5 +38,7 @@ def axes_of(between: Doubles, within: Doubles, shrinkage: float) -> tuple[Double
     """`discriminant_axes`, from `scatters`."""
     spreads, directions = eigen(within)
     whitening = directions / np.sqrt(spreads.clip(0) + shrinkage * spreads.mean() + 1e-20)
-    ratios, rotation = eigen(np.einsum("ia,ij,jb->ab", whitening, between, whitening, optimize=True))
+    ratios, rotation = eigen(
+        np.einsum("ia,ij,jb->ab", whitening, between, whitening, optimize=True)
+    )
     return np.einsum("ia,ab->ib", whitening, rotation[:, ::-1]), ratios[::-1].clip(0)

@@ -124,6 +124,13 @@ class Mixture:
         """The sufficient statistics of `frames`. Only EM needs the second order."""
         return Statistics(*self._packed.statistics(self._frames(frames), bool(second_order)))
 
+    def window_statistics(self, frames: ArrayLike, windows: NDArray[np.intp]) -> list[Statistics]:
+        """Those of each (first, end) of `windows`. However they overlap, a frame is scored once."""
+        checked, edges = self._frames(frames), np.unique(windows)
+        nothing = Statistics(np.zeros(len(self.weights)), np.zeros(self.means.shape))
+        pieces = [self.statistics(checked[a:b]) for a, b in itertools.pairwise(edges)]
+        return [sum(pieces[first:end], nothing) for first, end in edges.searchsorted(windows)]
+
     def adapt(self, frames: ArrayLike | Statistics, relevance: float = 16.0) -> "Mixture":
         """This mixture with its means moved to their MAP estimates for `frames`."""
         offsets = self._offsets(frames, relevance, np.ones(self.means.shape, np.float32))

@@ -41,6 +41,8 @@ class ComparisonModel:
     corroboration: Corroboration | None = None
     typical_patterns: Floats | None = None
     """The mean of `Scene.patterns` over its speakers."""
+    parted: tuple[float, float] = (1.0, 0.0)
+    """The slope and the offset for the ln LR of a voice that was told apart from others."""
 
     def __post_init__(self) -> None:
         if unknown := sorted(set(self._term_names) - {"constant", *TERMS}):
@@ -100,8 +102,9 @@ class ComparisonModel:
         terms = {**terms_of(trials, self._term_names), **dict.fromkeys(ignored, np.zeros(1))}
         ratios = self.calibration.unbounded(scores[0], terms)
         if self.corroboration:
-            return self.corroboration.limited(ratios, scores[-1], terms)
-        return ratios
+            ratios = self.corroboration.limited(ratios, scores[-1], terms)
+        slope, offset = self.parted
+        return np.where(trials.paired(np.maximum, _is_parted), slope * ratios + offset, ratios)
 
     def save(self, path: PathLike, inputs: Iterable[Any] = ()) -> None:
         """Write a model file."""
@@ -112,6 +115,10 @@ class ComparisonModel:
         """Read a model file."""
         with opened_model(path, KIND) as saved:
             return cast(Self, built(cls, saved))
+
+
+def _is_parted(one: Voiceprint) -> float:
+    return one.parted
 
 
 def comparison_model(model: ComparisonModel | PathLike | None) -> ComparisonModel:

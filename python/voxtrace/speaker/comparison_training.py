@@ -19,7 +19,9 @@ from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import Recording, named
 from voxtrace.speaker.band_training import WIDEBAND_HZ, Material, train_bands, train_embedders
 from voxtrace.speaker.calibration_training import ScoredTrials
+from voxtrace.speaker.call_calibration import fit_parted
 from voxtrace.speaker.comparison_model import ComparisonModel
+from voxtrace.speaker.diarizer import shipped_diarizer
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.scorer import Scorer, ShiftSearch
 from voxtrace.speaker.sittings import Sitting, draw_sittings, population_of
@@ -62,7 +64,7 @@ def train_comparison_model(
     else:
         embedders = train_embedders(materials, unheard, n_components, seed)
     *scorers, scorer = (
-        Scorer(guide, bands, _SEARCH, WIDEBAND_HZ)
+        Scorer(guide, bands, _SEARCH, WIDEBAND_HZ, diarizer=shipped_diarizer())
         for bands in train_bands(materials, unheard, embedders)
     )
     copies = []
@@ -73,7 +75,12 @@ def train_comparison_model(
         sittings = list(draw_sittings(members, count, own_seeds))
         copies.append([*chain(*batch.each(work, sittings, "Calibration trials"))])
     everyone = guide.speakers.union(*folds)
-    return calibrated(scorer, ScoredTrials.of(scorers, copies), population, everyone)
+    model = calibrated(scorer, ScoredTrials.of(scorers, copies), population, everyone)
+    unbiased = [
+        (replace(model, scorer=fold_scorer), [x for x in recordings if x.speaker in fold])
+        for fold, fold_scorer in zip(folds, scorers, strict=True)
+    ]
+    return replace(model, parted=fit_parted(unbiased, np.random.default_rng(seed)))
 
 
 def calibrated(

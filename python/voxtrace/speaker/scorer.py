@@ -1,6 +1,7 @@
 """From recordings to voiceprints, and from pairs of those to scores."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from voxtrace.errors import InputError
 from voxtrace.io.recording import Source, named
 from voxtrace.speaker.back_end import BackEnd, Prints
 from voxtrace.speaker.conditions import Conditions
+from voxtrace.speaker.diarizer import Diarizer, shipped_diarizer
 from voxtrace.speaker.embedder import Embedder
 from voxtrace.speaker.novelty import Novelty
 from voxtrace.speaker.tiling import tiled_scores
@@ -66,16 +68,22 @@ class Scorer:
     wideband_hz: float
     """Speech that ends lower is narrowband, in the conditions of a trial."""
     novelty: Novelty | None = None
+    diarizer: Diarizer | None = None
+
+    @property
+    def turn_finder(self) -> Diarizer:
+        """Its `diarizer`. A model from before there were any is served by the shipped one."""
+        return self.diarizer or shipped_diarizer()
 
     def describe(self) -> str:
         """In words, for a report."""
         bands = "; if both sides are wideband, also ".join(band.describe() for band in self.bands)
         return f"{bands}; shifts on a grid of {self.search.step_semitones:g} semitone"
 
-    def voiceprint(self, source: Source) -> Voiceprint:
+    def voiceprint(self, source: Source | Speech) -> Voiceprint:
         """Raises a `RefusalError` if the audio cannot support a comparison."""
-        with named(source):
-            speech = Speech(source)
+        with nullcontext() if isinstance(source, Speech) else named(source):
+            speech = source if isinstance(source, Speech) else Speech(source)
             assessment = self.voice.assess(speech)
             grid = self.search.step_semitones, self.search.least_probability
             shifts, log_weights = assessment.posterior.candidates(*grid)

@@ -14,10 +14,10 @@ from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError, RefusalError
 from voxtrace.io.recording import as_audio, named
 from voxtrace.models.mixture import Mixture, Statistics
-from voxtrace.speaker.embedder import Embedder
+from voxtrace.speaker.embedder import Embedder, Windows
 from voxtrace.speaker.weighting import Weighting
 from voxtrace.speech.cepstral_view import CepstralView
-from voxtrace.speech.front_end import FrontEnd
+from voxtrace.speech.front_end import FrontEnd, Passage
 from voxtrace.speech.passages import Speech
 
 MIN_SPEECH_SECONDS = 0.5
@@ -61,6 +61,17 @@ class SupervectorEmbedder(Embedder):
         """Apply `weightings` to (n, dimensions) supervectors."""
         parts = zip(self.weightings, self.by_view(rows), strict=True)
         return np.hstack([weighting(part) for weighting, part in parts])
+
+    def embed_windows(self, passage: Passage, windows: Windows, semitones: float = 0.0) -> Floats:
+        spans = np.append(passage.frames, passage.frames[-1] + 1)[windows]
+        by_view = [
+            ubm.window_statistics(
+                view.frames(passage, semitones), view.rows(passage).searchsorted(spans)
+            )
+            for view, ubm in zip(self.views, self.ubms, strict=True)
+        ]
+        rows = np.array([self.supervector(sums) for sums in zip(*by_view, strict=True)])
+        return self.weighted(rows) if self.weightings else rows
 
     def describe(self) -> str:
         (low, high), components = self.views[0].bank.band_hz, len(self.ubms[0].weights)

@@ -24,6 +24,8 @@ class Voiceprint:
     """What is doubtful in the selection that it was made from."""
     name: str | None = None
     """That of its recording, for messages."""
+    parted: bool = False
+    """Whether it is one of several voices that were told apart automatically."""
 
 
 def restored_bandwidth(assessment: Assessment) -> float:

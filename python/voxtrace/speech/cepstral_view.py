@@ -80,6 +80,12 @@ class CepstralView:
         frames = self._with_deltas(self._cepstra(passage, passage.spectra, semitones))
         return frames if self.pauses == "kept" else cmvn(frames[passage.frames])
 
+    def rows(self, passage: Passage) -> NDArray[np.intp]:
+        """The number in the passage of each of the `frames`."""
+        if self.denoising:
+            return self.denoising.near_voice(passage)
+        return np.arange(len(passage.spectra)) if self.pauses == "kept" else passage.frames
+
     def _cepstra(self, passage: Passage, power: Floats, semitones: float) -> Floats:
         levels = self.bank.levels(passage.front_end, power, semitones)
         speech = slice(None) if power is passage.power else passage.frames

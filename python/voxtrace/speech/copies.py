@@ -58,6 +58,13 @@ def frame_codes(passage: Passage) -> FrameCodes:
     return codes, is_speech
 
 
+def repeats(passages: Iterable[Passage]) -> list[NDArray[np.bool_]]:
+    """For each of a recording's passages, which hops repeat what came earlier."""
+    parts = [frame_codes(passage)[0] for passage in passages]
+    repeated = _native.copies.repeated(np.concatenate(parts))
+    return np.split(repeated, np.cumsum([len(part) for part in parts[:-1]], dtype=np.intp))
+
+
 def share_audio(
     fingerprints: Sequence[Fingerprint], known: NDArray[np.intp], questioned: NDArray[np.intp]
 ) -> NDArray[np.bool_]:

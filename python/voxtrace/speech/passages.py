@@ -1,52 +1,68 @@
 """Takes a recording a passage at a time. Later steps add up, so memory does not grow with it."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from voxtrace.arguments import Floats
 from voxtrace.io.recording import Source, as_stream
+from voxtrace.io.stream import Stream
 from voxtrace.speech.front_end import FrontEnd, Passage
 
 _MOST_KEPT_PASSAGES = 6
 
 
+class Placed(NamedTuple):
+    """A passage, where it starts in the selection, and its samples before the front end."""
+
+    start_seconds: float
+    samples: Floats
+    passage: Passage
+
+
 class Speech:
     """One speaker's recording. Going over it again decodes only a long one again."""
 
-    def __init__(self, source: Source) -> None:
-        self.stream = as_stream(source, one_speaker=True)
-        self._kept: dict[FrontEnd, list[Passage]] = {}
+    def __init__(self, source: Source | Stream) -> None:
+        self.stream = source if isinstance(source, Stream) else as_stream(source, one_speaker=True)
+        self._kept: dict[FrontEnd, list[Placed]] = {}
 
     def passages(self, front_end: FrontEnd) -> Iterator[Passage]:
         """The passages that hold any sound, in order."""
+        return (placed.passage for placed in self.placed(front_end))
+
+    def placed(self, front_end: FrontEnd) -> Iterator[Placed]:
+        """The same, each with its place."""
         if front_end in self._kept:
             yield from self._kept[front_end]
             return
-        passages, count = [], 0
-        for count, samples in enumerate(self._stretches(front_end), 1):
-            yield (passage := front_end.passage(samples))
-            passages += [passage] if count <= _MOST_KEPT_PASSAGES else []
-        if count == len(passages):
-            self._kept[front_end] = passages
+        kept, count = [], 0
+        for count, (start, samples) in enumerate(self._stretches(front_end), 1):
+            placed = Placed(start / front_end.sample_rate, samples, front_end.passage(samples))
+            yield placed
+            kept += [placed] if count <= _MOST_KEPT_PASSAGES else []
+        if count == len(kept):
+            self._kept[front_end] = kept
 
-    def _stretches(self, front_end: FrontEnd) -> Iterable[Floats]:
+    def _stretches(self, front_end: FrontEnd) -> Iterable[tuple[int, Floats]]:
         rate, seconds = front_end.sample_rate, front_end.passage_seconds
         if seconds is None:
-            return [self.stream.read(rate)]
+            return [(0, self.stream.read(rate))]
         return _cut(self.stream.blocks(rate, seconds / 4), round(seconds * rate))
 
 
-def _cut(blocks: Iterable[Floats], length: int) -> Iterator[Floats]:
-    """Stretches of `length`. The last takes in a tail of up to a quarter more."""
-    held = np.empty(0, np.float32)
+def _cut(blocks: Iterable[Floats], length: int) -> Iterator[tuple[int, Floats]]:
+    """Stretches of `length`, and their starts. The last takes in a tail of up to a quarter more."""
+    held, end = np.empty(0, np.float32), 0
     for block in blocks:
         held = np.concatenate([held, block]) if len(held) else _from_first_sound(block)
+        end += len(block)
         if len(held) >= length + length // 4:
-            yield held[:length]
+            yield end - len(held), held[:length]
             held = held[length:]
     if len(held):
-        yield held
+        yield end - len(held), held
 
 
 def _from_first_sound(block: Floats) -> Floats:

@@ -3,6 +3,7 @@
 mod convert;
 mod copies;
 mod gmm;
+mod hmm;
 mod kernel;
 mod signal;
 mod spectral;
@@ -38,7 +39,8 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        copies::copies, gmm::gmm, kernel::kernel, signal::signal, spectral::spectral, voice::voice,
+        copies::copies, gmm::gmm, hmm::hmm, kernel::kernel, signal::signal, spectral::spectral,
+        voice::voice,
     };
 
     #[pymodule_export]

@@ -1,11 +1,12 @@
 //! The arithmetic of voxtrace, free of Python.
 //!
 //! `simd` and `parallel` sit below everything. `spectral` and `voice` build on `signal`; `gmm`,
-//! `kernel` and `copies` stand alone.
+//! `hmm`, `kernel` and `copies` stand alone.
 
 pub mod copies;
 mod error;
 pub mod gmm;
+pub mod hmm;
 pub mod kernel;
 mod layout;
 pub mod parallel;

@@ -8,6 +8,7 @@ mod activity;
 mod bank;
 mod features;
 mod framing;
+mod peaks;
 mod spectra;
 mod trajectories;
 
@@ -15,5 +16,6 @@ pub use activity::detect_speech;
 pub use bank::{FilterBank, Logarithm, triangles};
 pub use features::{Energy, Features};
 pub use framing::Grid;
+pub use peaks::peak_sums;
 pub use spectra::{Analysis, Conditioning};
 pub use trajectories::{filter_frames, normalize};

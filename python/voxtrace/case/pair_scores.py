@@ -1,0 +1,121 @@
+"""Ratios for many pairs of voiceprints at once, each of one voice."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxtrace import stopping
+from voxtrace.arguments import Doubles
+from voxtrace.case.trial_cautions import trial_cautions
+from voxtrace.errors import VoxtraceError
+from voxtrace.io.paths import PathLike
+from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
+from voxtrace.speaker.conditions import speech_seconds
+from voxtrace.speaker.voiceprint import Voiceprint
+from voxtrace.speech.copies import share_audio
+
+Model = ComparisonModel | PathLike | None
+Outcome = Voiceprint | VoxtraceError
+
+
+@dataclass(frozen=True, eq=False)
+class PairScores:
+    """One entry for each trial."""
+
+    log10_lr: Doubles
+    """NaN where the trial failed."""
+    errors: NDArray[Any]
+    """Why it failed, or None."""
+    left_out: list[str]
+    """Why some recordings of speakers who have other, usable ones were not used."""
+    cautions: NDArray[Any]
+    """What a reader of each ratio must be told, or None."""
+    caution_lines: NDArray[Any] = field(repr=False)
+    """The same, as a tuple of single cautions."""
+    unbounded: Doubles = field(repr=False)
+    """The ln LR before the bounds. It ranks trials that the bounds tie, and is no evidence."""
+
+
+def score_pairs(
+    outcomes: Sequence[Outcome],
+    known: NDArray[np.intp],
+    questioned: NDArray[np.intp],
+    groups: Mapping[int, Sequence[int]],
+    model: Model = None,
+) -> PairScores:
+    """Score pairs of positions in `outcomes`. A known one in `groups` stands for several.
+
+    A speaker's recordings are not independent evidence, so their log ratios are averaged, by net
+    speech, and not added. If any of them shares audio with the questioned one, the trial fails:
+    the others may be from that same session, and someone has to find out how the copy came about.
+    """
+    fitted, outcomes = comparison_model(model), _whole_speakers(outcomes, groups)
+    prints = [x for x in outcomes if isinstance(x, Voiceprint)]
+    errors = np.array([None if isinstance(x, Voiceprint) else str(x) for x in outcomes], object)
+    usable = np.array([isinstance(x, Voiceprint) for x in outcomes], bool)
+    places = np.cumsum(usable) - 1
+    members = [[j for j in groups.get(i, [i]) if usable[j]] for i in range(len(outcomes))]
+    sizes = np.array([len(own) for own in members], np.intp)
+    known_errors = errors[[groups.get(i, [i])[0] for i in range(len(sizes))]]
+
+    scored = np.flatnonzero((sizes[known] > 0) & usable[questioned])
+    counts = sizes[known[scored]]
+    trial = np.repeat(np.arange(len(scored)), counts)
+    offsets = (np.cumsum(sizes) - sizes)[known[scored]] - (np.cumsum(counts) - counts)
+    left = places[[j for own in members for j in own]][offsets[trial] + np.arange(len(trial))]
+    pairs = fitted.conditions(prints, left, places[questioned[scored]][trial])
+    ratios = fitted.log_ratios(pairs)
+    speech = np.array([*map(speech_seconds, prints)])
+    weights = speech[left] / np.bincount(trial, speech[left])[trial]
+
+    means = np.bincount(trial, weights * ratios).astype(np.float64)
+    reasons = np.where(sizes[known], errors[questioned], known_errors[known])
+    left_out = [errors[j] for i, own in groups.items() for j in own if sizes[i] and errors[j]]
+
+    leading = pairs
+    if len(trial) > len(scored):
+        longest = [max(places[own], key=speech.__getitem__, default=0) for own in members]
+        sides = np.array(longest)[known[scored]], places[questioned[scored]]
+        leading = fitted.conditions(prints, *sides)
+    log10_lr, unbounded = np.full((2, len(known)), np.nan)
+    unbounded[scored] = means
+    log10_lr[scored] = fitted.calibration.bounded(means, leading.classes())
+    speakers = [[prints[places[j]] for j in own] for own in members]
+    sets, chosen = trial_cautions(fitted, leading, log10_lr[scored], speakers, known[scored])
+    which = np.zeros(len(known), np.intp)
+    which[scored] = chosen
+
+    fingerprints = [one.assessment.fingerprint for one in prints]
+    for pair in np.flatnonzero(share_audio(fingerprints, left, pairs.questioned))[::-1]:
+        row = scored[trial[pair]]
+        log10_lr[row], which[row] = np.nan, 0
+        reasons[row] = _shared(
+            prints[left[pair]], prints[pairs.questioned[pair]], sizes[known[row]]
+        )
+    texts = np.array([" ".join(lines) or None for lines in sets], object)
+    lines = np.fromiter(sets, object)[which]
+    return PairScores(log10_lr, reasons, left_out, texts[which], lines, unbounded)
+
+
+def _shared(known: Voiceprint, questioned: Voiceprint, known_count: int) -> str:
+    """Why a pair that shares audio gets no ratio."""
+    remedy = "leave that known recording out" if known_count > 1 else "select other speech"
+    return (
+        f"{questioned.name or 'the questioned audio'}: shares audio with "
+        f"{known.name or 'the known audio'}, and a copy says nothing about who speaks; {remedy}"
+    )
+
+
+def _whole_speakers(
+    outcomes: Sequence[Outcome], groups: Mapping[int, Sequence[int]]
+) -> Sequence[Outcome]:
+    """A speaker with an unfinished recording is unfinished: the rest would give another ratio."""
+    stopped = {
+        i for i, x in enumerate(outcomes) if isinstance(x, VoxtraceError) and stopping.unfinished(x)
+    }
+    unfinished = {i for members in groups.values() if stopped & set(members) for i in members}
+    error = VoxtraceError(stopping.UNFINISHED)
+    return [error if i in unfinished else outcome for i, outcome in enumerate(outcomes)]
