@@ -6,7 +6,7 @@ MANIFEST has path, speaker, sex and session. For `voice` and `comparison` its sp
 to the models. `corpora` retrains the voice model once for each value of a `corpus` column, and
 tests on the corpus left out. `strangers` does the same for the comparison model, with every
 corpus but the largest, on pairs of different speakers. Shifts are up or down by 2 to 8 semitones.
-The peers are run as programs: soundstretch, sox and rubberband.
+The peers are run as programs: soundstretch, sox, ffmpeg and rubberband.
 """
 
 import subprocess
@@ -30,7 +30,7 @@ from voxtrace.voice.voice_model import VoiceModel
 from voxtrace.voice.voice_training import train_voice_model
 
 Change = Callable[[vt.Audio, np.random.Generator], tuple[vt.Audio, float]]
-"""Gives the changed audio, and its true shift."""
+"""Gives the changed audio, and the true shift of its formants."""
 VOICE_COLUMNS = ["condition", "refused", "sex AUC", "shift error", "covered", "called disguised"]
 
 
@@ -58,6 +58,21 @@ def then_phone(change: Change) -> Change:
     return both
 
 
+def keeping_formants(program: str) -> Change:
+    change = by_program(program + " -p {semitones} in.wav out.wav")
+    return lambda audio, rng: (change(audio, rng)[0], 0.0)
+
+
+def denoised(audio: vt.Audio, rng: np.random.Generator) -> tuple[vt.Audio, float]:
+    suppress = by_program("ffmpeg -i in.wav -af afftdn=nr=30:nf=-25:tn=1 out.wav", False)
+    return suppress(augment.noise(audio, rng, snr_db=15), rng)
+
+
+def faster_or_slower(audio: vt.Audio, rng: np.random.Generator) -> tuple[vt.Audio, float]:
+    percent = round(100 * 2 ** (rng.choice([-1, 1]) * rng.uniform(2, 8) / 12) - 100)
+    return by_program(f"soundstretch in.wav out.wav -tempo={percent}", False)(audio, rng)
+
+
 SOUNDSTRETCH = by_program("soundstretch in.wav out.wav -pitch={semitones}")
 VOICE: dict[str, tuple[float, Change]] = {
     "natural": (10, natural),
@@ -65,6 +80,9 @@ VOICE: dict[str, tuple[float, Change]] = {
     "natural, resampled to 44.1 kHz": (10, by_program("sox in.wav -r 44100 out.wav", False)),
     "natural, cut at 6 kHz": (10, by_program("sox in.wav out.wav sinc -6000", False)),
     "natural, MP3 at 16 kbit/s": (10, by_program("sox in.wav -C 16 out.mp3", False)),
+    "natural, Opus at 12 kbit/s": (10, by_program("ffmpeg -i in.wav -b:a 12k out.opus", False)),
+    "natural, noise suppressed": (10, denoised),
+    "natural, tempo changed": (10, faster_or_slower),
     "natural, 3 s": (3, natural),
     "soundstretch": (10, SOUNDSTRETCH),
     "soundstretch, telephone": (10, then_phone(SOUNDSTRETCH)),
@@ -72,7 +90,12 @@ VOICE: dict[str, tuple[float, Change]] = {
     "soundstretch, 3 s": (3, SOUNDSTRETCH),
     "sox": (10, by_program("sox in.wav out.wav pitch {cents}")),
     "rubberband": (10, by_program("rubberband -p {semitones} in.wav out.wav")),
-    "rubberband, formants kept": (10, by_program("rubberband -F -p {semitones} in.wav out.wav")),
+    "rubberband -3 -F": (10, keeping_formants("rubberband -3 -F")),
+    "rubberband -F": (10, keeping_formants("rubberband -F")),
+    "rubberband -3 -F, telephone": (
+        10,
+        then_phone(keeping_formants("rubberband -3 -F")),
+    ),
 }
 
 
@@ -89,12 +112,13 @@ def voice_row(
     outcomes = list(batch.each_or_error(one, range(len(recordings)), name))
     kept = [x for x in outcomes if isinstance(x, tuple)]
     sexes = [(sex == "F", x.p_female) for x, _, sex in kept if sex]
+    covered = [x.formant_semitones_low <= truth <= x.formant_semitones_high for x, truth, _ in kept]
     return [
         name,
         f"{1 - len(kept) / len(outcomes):.1%}",
         f"{metrics.auc(*zip(*sexes, strict=True)):.3f}",
-        f"{np.mean([abs(x.semitones - truth) for x, truth, _ in kept]):.2f}",
-        f"{np.mean([x.semitones_low <= truth <= x.semitones_high for x, truth, _ in kept]):.0%}",
+        f"{np.mean([abs(x.formant_semitones - truth) for x, truth, _ in kept]):.2f}",
+        f"{np.mean(covered):.0%}",
         f"{np.mean([x.p_disguised >= 0.5 for x, *_ in kept]):.1%}",
     ]
 

@@ -105,3 +105,15 @@ def test_two_calibrations_compose():
     scores, terms = rng.normal(size=5), {"a": rng.normal(size=5), "b": rng.normal(size=5)}
     expected = second.unbounded(first.unbounded(scores, terms))
     np.testing.assert_allclose(first.followed_by(second).unbounded(scores, terms), expected)
+
+
+def test_the_gradient_of_pooled_odds_matches_finite_differences():
+    votes, truths = np.random.default_rng(0).normal(size=(2, 3)), np.array([True, False])
+
+    def loss(flat):
+        odds = 2 * flat.reshape(votes.shape).mean(axis=1)
+        return -np.log(special.expit(np.where(truths, odds, -odds)) + 0.02).sum()
+
+    found = np.broadcast_to(pooled_network.odds_gradient(votes, truths), votes.shape)
+    expected = optimize.approx_fprime(votes.ravel(), loss)
+    np.testing.assert_allclose(found.ravel(), expected, atol=1e-5)

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from voxtrace import batch
+from voxtrace.case.shifts import Shift
 from voxtrace.errors import RefusalError, VoxtraceError
 from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Source
@@ -21,6 +22,12 @@ from voxtrace.voice.voice_model import Assessment, VoiceModel, voice_model
 
 DECIDED = 0.9
 """A finding is "undecided" unless one side has at least this probability."""
+_KINDS_IN_WORDS = {"apart": "; F0 and formants moved apart", "moving": "; the shift changes"}
+_MOST_STRETCHES_IN_WORDS = 8
+_CHANGE_CAUTION = (
+    "The shift seems to change. So it would if another person spoke, or the voice were acted: "
+    "listen to the places."
+)
 
 
 @dataclass(frozen=True)
@@ -30,9 +37,11 @@ class Analysis:
     p_female: float
     """That the voice, once restored, has the acoustic traits of an adult woman and not a man."""
     p_disguised: float
-    """That pitch and formants were shifted together. A change of tempo alone does not count."""
+    """That F0 or the formants were shifted anywhere. A change of tempo alone does not count."""
     semitones: float
-    """The shift; positive if the voice was raised."""
+    """The shift if F0 and the formants moved together; positive if the voice was raised.
+
+    If the shift changes, all the estimates are those of the stretch with the most speech."""
     semitones_low: float
     semitones_high: float
     """The ends of a 90% interval for the shift."""
@@ -54,12 +63,27 @@ class Analysis:
     restored_f0_hz: float
     restored_formants_hz: tuple[float, ...]
     """The same with the shift undone."""
+    kind: str
+    """Of disguise: "together" (one slider), "apart" (two), "moving", "none" or "undecided"."""
+    p_apart: float
+    """The part of `p_disguised` in which F0 and the formants moved by different amounts."""
+    formant_semitones: float
+    formant_semitones_low: float
+    formant_semitones_high: float
+    f0_semitones: float
+    f0_semitones_low: float
+    f0_semitones_high: float
+    """The shifts of the formants and of F0, whether together or apart, with 90% intervals."""
+    changes: int
+    """How often the shift changes."""
     voices: int
     """How many the recording holds."""
     voice: int | None
     """Which of several this is, counted from 1. None if the findings are for all the speech."""
     music_seconds: float
     """How much music was left out of the recording."""
+    shifts: tuple[Shift, ...] = field(repr=False)
+    """One for each stretch, in order."""
     posterior: Posterior = field(repr=False, compare=False)
     part: Part = field(repr=False, compare=False)
     """Its `stretches` are the times that were used, and its `diarization` has all the turns."""
@@ -71,13 +95,15 @@ class Analysis:
         """Put a model's assessment in the terms of a report."""
         posterior, quality = found.posterior, found.quality
         heard = [float(found.traits.f0[1]), *found.traits.formants.tolist()]
-        shift = posterior.semitones
-        restored = [hertz * 2 ** (-shift / 12) for hertz in heard]
+        longest = max(found.stretches, key=lambda stretch: stretch.speech_frames)
+        shift, shifts = Shift.of(longest), tuple(map(Shift.of, found.stretches))
+        f0_factor, formant_factor = (2 ** (-semitones / 12) for semitones in shift.likeliest)
+        if len(shifts) > 1:
+            cautions = [*cautions, _CHANGE_CAUTION]
         return cls(
             posterior.p_female,
             posterior.p_disguised,
-            shift,
-            *posterior.interval,
+            *shift.together,
             _finding(posterior.p_female, "female", "male"),
             _finding(posterior.p_disguised, "disguised", "natural"),
             quality.seconds,
@@ -87,11 +113,17 @@ class Analysis:
             quality.clipped,
             heard[0],
             tuple(heard[1:]),
-            restored[0],
-            tuple(restored[1:]),
+            float(longest.traits.f0[1]) * f0_factor,
+            tuple((longest.traits.formants * formant_factor).tolist()),
+            _kind(posterior, len(shifts)),
+            posterior.p_apart,
+            *shift.formants,
+            *shift.f0,
+            len(shifts) - 1,
             max(1, part.diarization.voices),
             part.voice,
             part.diarization.seconds_of("music"),
+            shifts,
             posterior,
             part,
             tuple(dict.fromkeys([*cautions, *part.cautions])),
@@ -104,10 +136,16 @@ class Analysis:
             resonances = ", ".join("?" if x != x else f"{x:.0f}" for x in formants)
             return f"F0 {f0:.0f} Hz; formants {resonances} Hz"
 
-        interval = f"{self.semitones_low:+.1f} to {self.semitones_high:+.1f}"
+        kind = _KINDS_IN_WORDS.get(self.kind, "")
+        stretches = [
+            (f"{shift.start:.1f} to {shift.end:.1f} s: " if self.changes else "") + shift.in_words()
+            for shift in self.shifts[:_MOST_STRETCHES_IN_WORDS]
+        ]
+        if unlisted := len(self.shifts) - len(stretches):
+            stretches.append(f"and {unlisted} more")
         return self.part.lines() | {
-            "Disguise": f"{self.disguise} (p_disguised {self.p_disguised:.3f})",
-            "Shift": f"{self.semitones:+.1f} semitones (90% interval {interval})",
+            "Disguise": f"{self.disguise} (p_disguised {self.p_disguised:.3f}){kind}",
+            "Shift": "; ".join(stretches),
             "Sex": f"{self.sex} (p_female {self.p_female:.3f})",
             "As heard": voice(self.f0_hz, self.formants_hz),
             "Restored": voice(self.restored_f0_hz, self.restored_formants_hz),
@@ -206,6 +244,14 @@ def analyze_all_voices(
     """The same for `analyze_voices`."""
     work = partial(analyze_voices, model=model and voice_model(model))
     return batch.each_or_error(work, sources, "Analysing")
+
+
+def _kind(posterior: Posterior, stretches: int) -> str:
+    if posterior.p_disguised < DECIDED:
+        return _finding(1 - posterior.p_disguised, "none", "undecided")
+    if stretches > 1:
+        return "moving"
+    return _finding(posterior.p_apart / posterior.p_disguised, "apart", "together")
 
 
 def _finding(probability: float, yes: str, no: str) -> str:

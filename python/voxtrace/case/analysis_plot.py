@@ -1,4 +1,4 @@
-"""The picture of an analysis: a spectrogram with F0 and formant tracks, and the evidence."""
+"""The picture of an analysis: F0 and formant tracks, the shift over time, and the evidence."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,37 +10,53 @@ from voxtrace.dsp.cepstra import power_spectrogram
 from voxtrace.dsp.formants import formants
 from voxtrace.io.corpus import Source, as_stream
 from voxtrace.speech.front_end import CASEWORK, RATE, Passage
-from voxtrace.voice.posterior import SHIFTS
+from voxtrace.voice.posterior import FORMANTS, SHIFTS
 
 _SECONDS = 12
 
 
 def analysis_figure(source: Source, found: Analysis, title: str = "") -> Figure:
-    """Draw the first stretch of `source` that is rich in speech, and the evidence of all of it."""
-    figure = Figure(figsize=(10, 6.5), layout="constrained")
-    above, below = figure.subplots(2, height_ratios=[3, 2])
+    """Draw the first stretch of `source` that is rich in speech, and the findings for all of it."""
+    figure = Figure(figsize=(10, 8.5), layout="constrained")
+    above, middle, below = figure.subplots(3, height_ratios=[3, 2, 2])
     figure.suptitle(literal(title))
     _tracks(above, *_excerpt(source, found), found)
+    _shifts(middle, found)
     draw_evidence(below, found)
     return figure
 
 
 def draw_evidence(axes: Axes, found: Analysis) -> None:
-    """How well each shift explains the voice, for each sex."""
-    densities = found.posterior.evidence / (SHIFTS[1] - SHIFTS[0])
-    names = ("If a man", "If a woman")
+    """How well each shift of the formants explains the voice, for each sex."""
+    densities = found.posterior.evidence_for(FORMANTS) / (SHIFTS[1] - SHIFTS[0])
+    names, estimate = ("If a man", "If a woman"), found.formant_semitones
     for density, name, colour, dashes in zip(densities, names, COLOURS, ("-", "--"), strict=False):
         axes.plot(SHIFTS, density, dashes, color=colour, label=name)
-    axes.axvspan(found.semitones_low, found.semitones_high, color="0.9", label="90% interval")
-    axes.axvline(found.semitones, color="black", label=f"Estimate: {found.semitones:+.1f}")
-    axes.set(xlabel="Shift (semitones)", ylabel="Evidence", xlim=SHIFTS[[0, -1]], ylim=(0, None))
+    interval = found.formant_semitones_low, found.formant_semitones_high
+    axes.axvspan(*interval, color="0.9", label="90% interval")
+    axes.axvline(estimate, color="black", label=f"Estimate: {estimate:+.1f}")
+    axes.set(xlabel="Shift of the formants (semitones)", ylabel="Evidence")
+    axes.set(xlim=SHIFTS[[0, -1]], ylim=(0, None))
     axes.set_xticks(range(-14, 15, 2))
     axes.set_title(
         f"Disguise: {found.disguise} (p = {found.p_disguised:.3f}).  "
         f"Sex: {found.sex} (p female = {found.p_female:.3f})",
         fontsize="medium",
     )
-    axes.legend(frameon=False, loc="upper left" if found.semitones > 0 else "upper right")
+    axes.legend(frameon=False, loc="upper left" if estimate > 0 else "upper right")
+
+
+def _shifts(axes: Axes, found: Analysis) -> None:
+    edges = [found.shifts[0].start, *(shift.end for shift in found.shifts)]
+    sliders = {"F0": [x.f0 for x in found.shifts], "Formants": [x.formants for x in found.shifts]}
+    for (name, shifts), colour, dashes in zip(sliders.items(), COLOURS, ("-", "--"), strict=False):
+        semitones, low, high = np.transpose(shifts)
+        axes.stairs(high, edges, baseline=low, fill=True, color=colour, alpha=0.15)
+        axes.stairs(semitones, edges, baseline=None, color=colour, ls=dashes, lw=2, label=name)
+    axes.axhline(0, color="0.6", lw=0.5)
+    axes.set(xlabel="Time in the recording (s)", ylabel="Shift (semitones)")
+    axes.set(xlim=(edges[0], edges[-1]), ylim=SHIFTS[[0, -1]])
+    axes.legend(frameon=False, loc="upper right", ncols=2)
 
 
 def _excerpt(source: Source, found: Analysis) -> tuple[Passage, float]:

@@ -45,15 +45,21 @@ class Analysis:
     min_gap: float = 0.0
 
 
-def adaptive(signal: Floats, sample_rate: int, hop_ms: float) -> Analysis:
-    """The band follows the recording, and the order of prediction follows the voice."""
-    track = f0(signal, _speech_rate(sample_rate), hop_ms=hop_ms)
-    voiced = track.times[np.isfinite(track.frequencies)]
-    rate = _occupied_rate(signal, sample_rate, voiced if len(voiced) else track.times)
+def adaptive(
+    signal: Floats, sample_rate: int, hop_ms: float, hertz: Floats | None = None
+) -> Analysis:
+    """The band follows the recording, and the order of prediction follows the voice.
+
+    `hertz` is the F0 of each frame, if that has been tracked already.
+    """
+    times = frame_times(len(signal), _speech_rate(sample_rate), hop_ms)
+    hertz = f0(signal, sample_rate, hop_ms=hop_ms).frequencies if hertz is None else hertz
+    voiced = times[np.isfinite(hertz)]
+    rate = _occupied_rate(signal, sample_rate, voiced if len(voiced) else times)
     # Praat's Gaussian, less the tails that lie 65 dB down.
     window = _gaussian(round(0.05 * rate))[round(0.005 * rate) : -round(0.005 * rate)]
-    starts = _centred(track.times, rate, window)
-    return Analysis(signal, sample_rate, track.times, rate, starts, window, 1.0, track.frequencies)
+    starts = _centred(times, rate, window)
+    return Analysis(signal, sample_rate, times, rate, starts, window, 1.0, hertz)
 
 
 def zhang2024(signal: Floats, sample_rate: int, hop_ms: float) -> Analysis:

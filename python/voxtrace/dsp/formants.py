@@ -1,5 +1,6 @@
 """Formant tracks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from voxtrace import _native, arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp import formant_presets
 
-PRESETS = {
+PRESETS: dict[str, Callable[[Floats, int, float], formant_presets.Analysis]] = {
     "adaptive": formant_presets.adaptive,
     "praat": formant_presets.praat,
     "zhang2024": formant_presets.zhang2024,

@@ -115,6 +115,10 @@ class Stream:
                 moved += [Segment(first, last, label)] if first < last else []
         return Segments(moved)
 
+    def in_part(self, seconds: float) -> float:
+        """Turn a time in the file into a time in the selected part."""
+        return sum(max(0, min(seconds, end or math.inf) - start) for start, end in self._ranges)
+
     def file_seconds(self, most: float = limits.MAX_SECONDS) -> float:
         """The duration of the whole file, or `most` if that is less. It may have to be decoded."""
         with self._decoder() as decoder:

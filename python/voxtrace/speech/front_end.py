@@ -84,7 +84,7 @@ class FrontEnd:
         hertz, periodicity = track[:, 1 : len(power) + 1]
         frames = self.speech.frames(samples, self.sample_rate, hertz, **grid_ms)
         speech = frames, power[frames], hertz[frames], periodicity[frames]
-        return Passage(self, samples, power, self._background(power, frames), *speech)
+        return Passage(self, samples, track[0], power, self._background(power, frames), *speech)
 
     def _background(self, power: Floats, frames: NDArray[np.intp]) -> Floats:
         if not len(frames):
@@ -127,6 +127,8 @@ class Passage:
 
     front_end: FrontEnd
     samples: Floats
+    track: Floats
+    """F0 at every multiple of the hop, speech or not."""
     spectra: Floats
     """The pre-emphasised power of every frame, as (frames, bins)."""
     background: Floats

@@ -68,4 +68,6 @@ def _cut(blocks: Iterable[Floats], length: int) -> Iterator[tuple[int, Floats]]:
 def _from_first_sound(block: Floats) -> Floats:
     """Silence in front must not move the frames."""
     moved = np.abs(block - block[0]) > 1e-6 * np.ptp(block)
-    return block[int(moved.argmax()) :] if moved.any() else block[:0]
+    first = int(moved.argmax())
+    # Without silence in front, the first sample of sound is lost. So it is with silence too.
+    return block[first + (first > 1) :] if moved.any() else block[:0]

@@ -10,6 +10,7 @@ from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp.cepstra import power_spectrogram
 
 _FRAME_MS, _MOST_FRAMES, _LEAST_FRAMES = 512.0, 32, 8
+_SKIRT_RATIO = 1000
 _LOWEST_HZ = 45
 
 
@@ -45,6 +46,9 @@ class WhineFilter:
         prominent = quiet[audible] > floor * 10 ** (self.prominence_db / 10)
         # A level voice piles up at its harmonics too, but comes and goes.
         prominent &= quiet[audible] > usual[audible] * 10 ** (-self.steadiness_db / 10)
+        # The skirt of a loud tone that comes and goes can look steady.
+        often = sliding_window_view(np.pad(ranked[:, 2 * len(power) // 3], reach), 2 * reach + 1)
+        prominent &= often[audible].max(axis=1) < _SKIRT_RATIO * quiet[audible]
         hertz = audible[prominent] * sample_rate / 2 / (len(quiet) - 1)
         hertz = hertz[hertz > _LOWEST_HZ]
         return self._without(samples, sample_rate, hertz) if len(hertz) else samples

@@ -14,15 +14,16 @@ from voxtrace.arguments import Floats
 from voxtrace.dsp.products import matmul
 from voxtrace.dsp.spectra import cosine_basis
 from voxtrace.models.network import Network, sigmoid
-from voxtrace.voice.frame_features import F0_UNIT
-from voxtrace.voice.voice_model import LOG_WEIGHTS, N_OUTPUTS, SHIFT_UNIT
+from voxtrace.voice.frame_features import F0_UNIT, FrameFeatures
+from voxtrace.voice.head import LOG_WEIGHTS, N_OUTPUTS, SHIFT_UNIT
 
 CLIPS, FRAMES = 64, 16
 """A batch holds so many frames of each of so many clips."""
 _RATE, _DECAY = 4e-3, 0.1
-_SEX_WEIGHT = 3.0
+_SEX_WEIGHT, _APART_WEIGHT = 3.0, 4.0
 _SPEAKER_VARIANCE = 0.25
 """The error, in square semitones, that more frames of one speaker do not remove."""
+_SLIGHT_SEMITONES = 2.0
 _FREEDOM = 5.0
 _MISLABELLED = 0.02
 """Corpora have wrong labels, so a confident miss is not pursued."""
@@ -32,7 +33,8 @@ _NOISE, _WARP_BANDS, _F0_JITTER = 0.15, 1.2, 0.7
 class Trainer:
     """One network, and the state of its training on clips of (frames, features).
 
-    The first `bands` features are the levels of a filter bank.
+    It takes the first `width` features, and `layout` says what those start with. With `apart`, it
+    also learns which clips have two sliders, and learns sex and shift from those alone.
     """
 
     def __init__(
@@ -40,17 +42,23 @@ class Trainer:
         clips: Sequence[NDArray[np.float16]],
         is_female: NDArray[np.bool_],
         shifts: Floats,
-        bands: int,
+        layout: FrameFeatures,
+        width: int,
         hidden: Sequence[int],
         steps: int,
         rng: np.random.Generator,
+        apart: NDArray[np.bool_] | None = None,
     ) -> None:
         self._clips, self._sexes, self._shifts = clips, is_female.astype(np.intp), shifts
         self._lengths = np.array([len(clip) for clip in clips])
-        self._by_sex = [np.flatnonzero(self._sexes == sex) for sex in (0, 1)]
-        self._steps, self._done, self._rng, self._bands = steps, 0, rng, bands
-        width = clips[0].shape[1]
-        sizes = list(pairwise([width, *hidden, N_OUTPUTS]))
+        kinds = [np.ones(len(clips), bool)]
+        if apart is not None:
+            # Two sliders are hardest to tell from little or no shift, so that is drawn more often.
+            kinds = [apart, apart, ~apart, ~apart & (np.abs(shifts) < _SLIGHT_SEMITONES)]
+        self._groups = [np.flatnonzero(own & (self._sexes == x)) for own in kinds for x in (0, 1)]
+        self._steps, self._done, self._rng, self._apart = steps, 0, rng, apart
+        self._bands, self._f0, self._width = layout.bank.filters, layout.width - 1, width
+        sizes = list(pairwise([width, *hidden, N_OUTPUTS + (apart is not None)]))
         weights = [rng.standard_normal(size, np.float32) * (2 / size[0]) ** 0.5 for size in sizes]
         weights[-1] *= 0.2
         self.network = Network(tuple(weights), tuple(np.zeros(n, np.float32) for _, n in sizes))
@@ -62,19 +70,27 @@ class Trainer:
         """Train until this share of the steps is done."""
         while self._done < share * self._steps:
             self._done += 1
-            chosen = np.concatenate([self._rng.choice(x, CLIPS // 2) for x in self._by_sex])
+            each = CLIPS // len(self._groups)
+            chosen = np.concatenate([self._rng.choice(group, each) for group in self._groups])
             layers = self.network.layers(self._batch(chosen))
-            outputs = layers.pop().reshape(CLIPS, FRAMES, N_OUTPUTS)
+            outputs = layers.pop().reshape(CLIPS, FRAMES, -1)
             slope = loss_gradient(outputs, self._sexes[chosen], self._shifts[chosen])
+            if self._apart is not None:
+                slope[~self._apart[chosen]] = 0
+                slope[:, :, -1] = _APART_WEIGHT * odds_gradient(
+                    outputs[:, :, -1], self._apart[chosen]
+                )
             slope /= CLIPS
-            gradients = list(self._backward(layers, slope.reshape(-1, N_OUTPUTS)))[::-1]
+            gradients = list(self._backward(layers, slope.reshape(CLIPS * FRAMES, -1)))[::-1]
             self._adam([part for kind in zip(*gradients, strict=True) for part in kind])
 
     def _batch(self, chosen: NDArray[np.intp]) -> Floats:
         """Frames, changed a little so that the network cannot recognise their speakers."""
         rng = self._rng
         picks = rng.integers(self._lengths[chosen, None], size=(CLIPS, FRAMES))
-        frames = [self._clips[clip][rows] for clip, rows in zip(chosen, picks, strict=True)]
+        frames = [
+            self._clips[clip][rows, : self._width] for clip, rows in zip(chosen, picks, strict=True)
+        ]
         rows = np.concatenate(frames, dtype=np.float32)
         # Another vocal tract of the same length: a smooth warp of frequency with a mean of zero.
         bands = np.arange(count := self._bands)
@@ -82,7 +98,7 @@ class Trainer:
         mixing = np.maximum(0, 1 - np.abs(bands[:, None] - warped.clip(0, count - 1)))
         rows[:, :count] = matmul(rows[:, :count], mixing)
         jitter = np.repeat(rng.normal(0, _F0_JITTER / F0_UNIT, CLIPS), FRAMES)
-        rows[:, -1] += jitter * (rows[:, -1] != 0)
+        rows[:, self._f0] += jitter * (rows[:, self._f0] != 0)
         rows += self._noise[rng.integers(len(self._noise) - len(rows)) :][: len(rows)]
         return rows
 
@@ -111,7 +127,7 @@ def loss_gradient(outputs: Floats, sexes: NDArray[np.intp], shifts: Floats) -> F
     That is Student's t for the weighted mean of the shifts of the true sex, whose variance falls
     with the summed weights, plus -log(p + _MISLABELLED) for the mean vote's p of that sex.
     """
-    clips, frames = np.arange(len(outputs)), outputs.shape[1]
+    clips = np.arange(len(outputs))
     votes, log_weights = SHIFT_UNIT * outputs[clips, :, sexes], outputs[clips, :, 2 + sexes]
     limited = np.clip(log_weights, *LOG_WEIGHTS)
     weights = np.exp(limited) / 4
@@ -126,8 +142,13 @@ def loss_gradient(outputs: Floats, sexes: NDArray[np.intp], shifts: Floats) -> F
     gradient[clips, :, 2 + sexes] = np.where(
         limited == log_weights, by_log, 0.01 * (log_weights - limited)
     )
-    signs = 2 * sexes - 1
-    right = sigmoid(2 * signs * outputs[:, :, 4].mean(axis=1))
-    miss = -signs * right * (1 - right) / (right + _MISLABELLED)
-    gradient[:, :, 4] = (2 * _SEX_WEIGHT / frames * miss)[:, None]
+    gradient[:, :, 4] = _SEX_WEIGHT * odds_gradient(outputs[:, :, 4], sexes == 1)
     return gradient
+
+
+def odds_gradient(votes: Floats, truths: NDArray[np.bool_]) -> Floats:
+    """Of -log(p + _MISLABELLED), where the mean of (clips, frames) votes is half the log odds."""
+    signs = np.where(truths, np.float32(1), np.float32(-1))
+    right = sigmoid(2 * signs * votes.mean(axis=1))
+    miss = -signs * right * (1 - right) / (right + _MISLABELLED)
+    return np.asarray(2 / votes.shape[1] * miss[:, None])

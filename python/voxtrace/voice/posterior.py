@@ -1,7 +1,12 @@
-"""Bayes' rule over sex and shift: natural or disguised, and if disguised by how much."""
+"""Bayes' rule over the sex, the shift of the formants and the shift of F0.
 
-from dataclasses import dataclass
-from typing import Self
+A voice is natural, or has both moved together by one slider, or moved apart by two.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,6 +15,8 @@ from voxtrace.arguments import Doubles
 SHIFTS = np.arange(-300, 301) / 20
 """The semitones considered."""
 _NATURAL = len(SHIFTS) // 2
+FORMANTS, F0 = 0, 1
+"""The two sliders."""
 
 
 @dataclass(frozen=True)
@@ -31,38 +38,54 @@ class Prior:
     """A few hundred speakers cannot vouch for a higher probability."""
 
 
+def student(centres: Doubles, scales: Doubles, freedom: float) -> Doubles:
+    """A Student's t over `SHIFTS` for each sex, but for a common factor."""
+    errors = (SHIFTS - np.clip(centres, SHIFTS[0], SHIFTS[-1])[:, None]) / scales[:, None]
+    return np.asarray((1 + errors**2 / freedom) ** (-(freedom + 1) / 2) / scales[:, None])
+
+
+def by_sex_and_shift(
+    female_odds: float, centres: Doubles, scales: Doubles, freedom: float
+) -> Doubles:
+    """(sexes, `SHIFTS`), from the log odds of a woman and a Student's t for each sex."""
+    female = 0.5 + 0.499 * np.tanh(female_odds / 2)
+    return np.asarray(student(centres, scales, freedom) * [[1 - female], [female]] + 1e-300)
+
+
+class Estimate(NamedTuple):
+    """A shift in semitones, and the ends of its 90% interval."""
+
+    semitones: float
+    low: float
+    high: float
+
+
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Probabilities of (male, female), that together sum to 1."""
+    """Probabilities of (male, female). `natural`, `disguised` and `apart[0]` together sum to 1."""
 
     prior: Prior
     natural: Doubles
     """(2,) with no shift."""
     disguised: Doubles
-    """(2, shifts) with each of `SHIFTS`."""
+    """(2, shifts) with F0 and formants moved together by each of `SHIFTS`."""
     evidence: Doubles
-    """(2, shifts) if every shift, however small, were equally likely beforehand. Sums to 1 too."""
+    """(2, shifts) if they moved together and every shift, however small, were equally likely
+    beforehand. Sums to 1 too."""
+    apart: Doubles = field(default_factory=partial(np.zeros, (2, 2, len(SHIFTS))))
+    """With the two moved apart, (2, shifts) for the formants and the same for F0. Given the sex,
+    those shifts are independent."""
 
     @classmethod
-    def of(
-        cls,
-        prior: Prior,
-        female_odds: float,
-        centres: Doubles,
-        scales: Doubles,
-        freedom: float,
-        edge: float | None,
-    ) -> Self:
-        """From the log odds of a woman and, for each sex, a Student's t over the shift.
+    def of(cls, prior: Prior, voice: Doubles, edge: float | None, traces: Doubles) -> Self:
+        """For one slider, from the likelihood of the voice as (2, shifts).
 
-        `edge` is `Quality.edge_semitones`.
+        `edge` is `Quality.edge_semitones`. `traces` is how much likelier the signs of splicing, or
+        their lack, are after lowering and after raising than with no shift.
         """
-        female = 0.5 + 0.499 * np.tanh(female_odds / 2)
-        errors = (SHIFTS - np.clip(centres, SHIFTS[0], SHIFTS[-1])[:, None]) / scales[:, None]
-        voice = (1 + errors**2 / freedom) ** (-(freedom + 1) / 2) / scales[:, None]
-        voice = voice * [[1 - female], [female]] + 1e-300
         densities = np.interp(np.abs(SHIFTS), prior.semitones, prior.densities)
         natural, disguised = voice[:, _NATURAL], voice * (densities / densities.sum())
+        disguised *= np.where(SHIFTS < 0, *traces)
         if edge == 0:
             disguised[:, :_NATURAL] *= prior.full_band_if_lowered
         total = natural.sum() + disguised.sum()
@@ -75,6 +98,43 @@ class Posterior:
             evidence = (1 - share) * evidence + share * voice * fit / (voice * fit).sum()
         return cls(prior, natural, disguised, evidence)
 
+    def or_apart(self, probability: float, formants: Doubles, f0: Doubles) -> Self:
+        """Add two sliders. `formants` weighs sex and shift, and `f0` the shift for each sex."""
+        formants = formants / formants.sum()
+        f0 = f0 * (formants.sum(axis=1) / f0.sum(axis=1))[:, None]
+        return replace(
+            self,
+            natural=(1 - probability) * self.natural,
+            disguised=(1 - probability) * self.disguised,
+            apart=probability * np.array([formants, f0]),
+        )
+
+    @property
+    def female_odds(self) -> float:
+        """The log odds of a woman, without the bounds of `p_female`."""
+        male, female = self._joint(self.prior.natural_odds).sum(axis=1)
+        return float(np.log(female / male))
+
+    def with_female_odds(self, odds: float) -> Self:
+        """The same once other speech of this voice has settled the log odds of a woman."""
+        weights = np.array([[1], [np.exp(odds - self.female_odds)]])
+        natural, evidence = self.natural * weights[:, 0], self.evidence * weights
+        disguised, apart = self.disguised * weights, self.apart * weights
+        total = natural.sum() + disguised.sum() + apart[0].sum()
+        parts = natural / total, disguised / total, evidence / evidence.sum(), apart / total
+        return type(self)(self.prior, *parts)
+
+    @classmethod
+    def mixed(cls, stretches: Sequence[Self], lengths: Sequence[float]) -> Self:
+        """That of a moment drawn from all the stretches, which is disguised if any of them is."""
+        natural, disguised, evidence, apart = (
+            np.average([getattr(one, name) for one in stretches], axis=0, weights=lengths)
+            for name in ("natural", "disguised", "evidence", "apart")
+        )
+        least = min(one.natural.sum() for one in stretches) / natural.sum()
+        disguised[:, _NATURAL] += (1 - least) * natural
+        return cls(stretches[0].prior, least * natural, disguised, evidence, apart)
+
     @property
     def p_female(self) -> float:
         """The probability of a woman, at equal priors for the sexes."""
@@ -82,8 +142,13 @@ class Posterior:
 
     @property
     def p_disguised(self) -> float:
-        """The probability of a shift, at equal priors."""
-        return self._bounded(self.disguised.sum())
+        """The probability of a shift of either kind, at equal priors."""
+        return self._bounded(self.disguised.sum() + self.apart[0].sum())
+
+    @property
+    def p_apart(self) -> float:
+        """The part of `p_disguised` in which F0 and the formants moved by different amounts."""
+        return float(self.prior.most_certain * self.apart[0].sum())
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -92,12 +157,23 @@ class Posterior:
 
     @property
     def semitones(self) -> float:
-        """The median shift, or the nearest to it in `interval`. It is 0 for most natural voices."""
-        median = _quantile(self._joint(self.prior.natural_odds), 0.5)
+        """The median shift of one slider, kept within `interval`. 0 for most natural voices."""
+        median = _quantile(self._joint(self.prior.natural_odds, None), 0.5)
         return float(np.clip(median, *self.interval))
 
+    def evidence_for(self, slider: int) -> Doubles:
+        """Like `evidence`, for the shift of `FORMANTS` or of `F0`, whether together or apart."""
+        return np.asarray((1 - self.apart[slider].sum()) * self.evidence + self.apart[slider])
+
+    def estimate(self, slider: int) -> Estimate:
+        """The shift of `FORMANTS` or of `F0`, whether they moved together or apart."""
+        low, high = (_quantile(self.evidence_for(slider), share) for share in (0.05, 0.95))
+        median = _quantile(self._joint(self.prior.natural_odds, slider), 0.5)
+        return Estimate(float(np.clip(median, low, high)), low, high)
+
     def candidates(self, step: float, least: float) -> tuple[Doubles, Doubles]:
-        """The multiples of `step` with a probability of at least `least`, and their logs.
+        """Shifts of the formants: the multiples of `step` with a probability of at least `least`,
+        and the logarithms of those probabilities.
 
         No shift is always among them, lest an unusual natural voice be taken for a disguise.
         """
@@ -107,8 +183,12 @@ class Posterior:
         kept = np.flatnonzero(masses >= least)
         return (kept + cells[0]) * step, np.log(masses[kept] / masses[kept].sum())
 
-    def _joint(self, natural_odds: float) -> Doubles:
-        masses = self.disguised.copy()
+    def _joint(self, natural_odds: float, slider: int | None = FORMANTS) -> Doubles:
+        """Over sex and the shift of one slider; with None, given that the two moved together.
+
+        Two sliders share the odds of a natural voice, since that is what they are mistaken for.
+        """
+        masses = self.disguised + (0 if slider is None else natural_odds * self.apart[slider])
         masses[:, _NATURAL] += natural_odds * self.natural
         return np.asarray(masses / masses.sum())
 

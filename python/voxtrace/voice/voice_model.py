@@ -1,15 +1,15 @@
 """The model of sex and shift: MLPs over frames, pooled, and a small head that makes them honest."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self, cast
 
 import numpy as np
 
 from voxtrace.arguments import Doubles, Floats
-from voxtrace.dsp.formants import formants
 from voxtrace.errors import InputError
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike
@@ -19,89 +19,16 @@ from voxtrace.speech.copies import Fingerprint
 from voxtrace.speech.front_end import FrontEnd, Passage
 from voxtrace.speech.passages import Speech
 from voxtrace.speech.quality import Quality, Survey
-from voxtrace.voice.frame_features import FrameFeatures, semitones
+from voxtrace.voice.changes import ChangeFinder
+from voxtrace.voice.frame_features import FrameFeatures
+from voxtrace.voice.head import N_OUTPUTS, Head, Indices, Traits, polled, voiced_formants
 from voxtrace.voice.posterior import Posterior, Prior
+from voxtrace.voice.sliders import Sliders
+from voxtrace.voice.stretches import Stretch, Timeline, within
+from voxtrace.voice.traces import N_SPLICE_TERMS, N_TRACES, frame_traces, splice_terms
 
 KIND = "voice"
 SHIPPED = Path(__file__).resolve().parents[1] / "data" / "voice.safetensors"
-
-N_OUTPUTS = 5
-"""A frame's votes: the shift if male, the shift if female, the log weight of each, and the sex."""
-SHIFT_UNIT = 5.0
-LOG_WEIGHTS = (-6.0, 3.0)
-N_TERMS = 9
-_TYPICAL_FORMANTS = np.array([500.0, 1500.0, 2600.0])
-
-
-def tally(outputs: Floats) -> Doubles:
-    """The mean of frames' votes: weighted shifts, their weights, and the sex."""
-    weights = np.exp(np.clip(outputs[:, 2:4], *LOG_WEIGHTS))
-    votes = np.hstack([SHIFT_UNIT * weights * outputs[:, :2], weights, outputs[:, 4:]])
-    return np.asarray(votes.mean(axis=0, dtype=np.float64))
-
-
-def voiced_formants(passage: Passage, stride: int) -> Floats:
-    """F1-F3 of the voiced frames whose number is a multiple of `stride`, as (frames, 3)."""
-    rate, hop_ms = passage.front_end.sample_rate, passage.front_end.hop_ms
-    track = formants(passage.samples, rate, hop_ms=stride * hop_ms).frequencies[:, :3]
-    centres = passage.frames[passage.voiced] + 1
-    return np.asarray(track[centres[centres % stride == 0] // stride])
-
-
-@dataclass(frozen=True, eq=False)
-class Traits:
-    """A voice as heard."""
-
-    f0: Floats
-    """The 10th and 50th percentiles, in hertz."""
-    formants: Doubles
-    """The medians of F1-F3 in hertz; NaN for one that was hardly ever found."""
-
-    @classmethod
-    def of(cls, f0: Floats, tracks: Floats) -> Self:
-        """From the values of voiced frames."""
-        found = [column[np.isfinite(column)] for column in tracks.T]
-        medians = [np.median(x) if len(x) > len(tracks) / 5 else np.nan for x in found]
-        return cls(np.quantile(f0, [0.1, 0.5]).astype(np.float32), np.array(medians, np.float64))
-
-
-def head_terms(votes: Doubles, traits: Traits) -> tuple[Doubles, Doubles]:
-    """The networks' shift for each sex, and terms that a further shift would not change."""
-    shifts = votes[:2] / votes[2:4]
-    centre = shifts.mean()
-    low, middle = semitones(traits.f0)
-    resonances = np.nan_to_num(12 * np.log2(traits.formants / _TYPICAL_FORMANTS) - centre)
-    terms = [1, centre / 4, votes[4], shifts[1] - shifts[0], (middle - centre) / 4]
-    return shifts, np.array([*terms, max(low - middle, -6) / 4, *np.clip(resonances, -4, 4) / 4])
-
-
-@dataclass(frozen=True, eq=False)
-class Head:
-    """From `head_terms` to a likelihood, fitted on speakers that the networks did not see."""
-
-    sex: Doubles
-    """(N_TERMS,) coefficients of the log odds of a woman."""
-    corrections: Doubles
-    """(2, N_TERMS) coefficients of what to add to the shift of a man, and of a woman."""
-    spread: Doubles
-    """The error's variance with endless speech, its growth with less, and its freedom."""
-
-    def __post_init__(self) -> None:
-        shapes = self.sex.shape, self.corrections.shape, self.spread.shape
-        if shapes != ((N_TERMS,), (2, N_TERMS), (3,)) or self.spread.min() <= 0:
-            raise InputError(
-                f"the head has parts of shapes {shapes}, or a spread that is not positive"
-            )
-
-    def posterior(
-        self, prior: Prior, votes: Doubles, traits: Traits, frames: float, edge: float | None
-    ) -> Posterior:
-        """What the mean votes of so many frames say."""
-        shifts, terms = head_terms(votes, traits)
-        variances = self.spread[0] + self.spread[1] / (frames * votes[2:4])
-        centres = shifts + self.corrections @ terms
-        odds = float(self.sex @ terms)
-        return Posterior.of(prior, odds, centres, np.sqrt(variances), self.spread[2], edge)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +38,50 @@ class Assessment:
     quality: Quality
     traits: Traits
     posterior: Posterior
+    """If the shift changes, that of a moment drawn at random."""
     fingerprint: Fingerprint
+    stretches: tuple[Stretch, ...]
+    """One for each shift, in order. Together they cover the recording."""
+
+
+@dataclass(eq=False)
+class _Sums:
+    """What the passages of one stretch add up to. The sums are weighted by speech frames."""
+
+    frames: int = 0
+    votes: Doubles = field(default_factory=lambda: np.zeros(N_OUTPUTS))
+    slider_votes: Doubles = field(default_factory=lambda: np.zeros(N_OUTPUTS + 1))
+    splice_terms: Doubles = field(default_factory=lambda: np.zeros(N_SPLICE_TERMS))
+    f0: list[Floats] = field(default_factory=list)
+    formants: list[Floats] = field(default_factory=list)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits.of(np.concatenate(self.f0), np.concatenate(self.formants))
+
+    @property
+    def semitones(self) -> float:
+        """The mean of the votes on the shift for either sex."""
+        return float(self.votes[:2].sum() / self.votes[2:4].sum())
+
+    def absorb(self, other: Self) -> None:
+        for part in fields(self):
+            setattr(self, part.name, getattr(self, part.name) + getattr(other, part.name))
+
+
+def _confirmed(cuts: list[int], parts: list[_Sums], least: float) -> tuple[list[int], list[_Sums]]:
+    """Join the neighbours that, each measured by itself, differ by less than `least` semitones.
+
+    A passage that holds two shifts biases its votes, so its edge can look like a change too.
+    """
+    edges, kept = [0], parts[:1]
+    for cut, part in zip(cuts[1:-1], parts[1:], strict=True):
+        if part.frames and kept[-1].frames and abs(part.semitones - kept[-1].semitones) >= least:
+            edges.append(cut)
+            kept.append(part)
+        else:
+            kept[-1].absorb(part)
+    return [*edges, cuts[-1]], kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,11 +98,19 @@ class VoiceModel:
     head: Head
     folds: tuple[tuple[str, ...], ...]
     """The training speakers that each network did not see."""
+    sliders: Sliders | None = None
+    """Without it, F0 and the formants are taken to move together."""
+    changes: ChangeFinder | None = None
+    """Without it, one shift is taken to hold throughout."""
 
     def __post_init__(self) -> None:
         shapes = {(network.n_inputs, network.n_outputs) for network in self.networks}
         if shapes != {(self.features.width, N_OUTPUTS)} or len(self.folds) != len(self.networks):
             raise InputError("each fold needs a network that fits the features")
+        if self.sliders:
+            found = [(network.n_inputs, network.n_outputs) for network in self.sliders.networks]
+            if found != [(self.features.width + N_TRACES, N_OUTPUTS + 1)] * len(self.folds):
+                raise InputError("each fold needs a network that fits the features and the traces")
 
     @property
     def speakers(self) -> frozenset[str]:
@@ -141,30 +119,87 @@ class VoiceModel:
 
     def without(self, speaker: str | None) -> Self:
         """The part of this model that has never heard `speaker`."""
-        for network, fold in zip(self.networks, self.folds, strict=True):
+        for i, fold in enumerate(self.folds):
             if speaker in fold:
-                return replace(self, networks=(network,), folds=(fold,))
+                own = slice(i, i + 1)
+                sliders = self.sliders and replace(
+                    self.sliders, networks=self.sliders.networks[own]
+                )
+                return replace(self, networks=self.networks[own], folds=(fold,), sliders=sliders)
         return self
 
     def assess(self, speech: Speech) -> Assessment:
         """Raises a `RefusalError` if the audio cannot support an answer."""
-        survey, votes, frames, tracks = Survey(self.front_end), np.zeros(N_OUTPUTS), 0, []
+        survey, timeline, whole, blocks = Survey(self.front_end), Timeline(), _Sums(), []
         for passage in speech.passages(self.front_end):
             survey.add(passage)
+            offset = timeline.add(passage)
             if passage.voiced.any():
-                votes += len(passage.frames) * self._votes(self.features(passage))
-                frames += len(passage.frames)
-                tracks.append(voiced_formants(passage, self.formant_stride))
+                votes = self._add(whole, passage, voiced_formants(passage, self.formant_stride)[0])
+                if self.changes:
+                    blocks.append(self.changes.blocks(*votes, offset + passage.frames))
         quality = survey.quality(speech.stream)
-        traits, edge = Traits.of(survey.f0, np.concatenate(tracks)), quality.edge_semitones
-        distinct = frames * quality.distinct_share
-        posterior = self.head.posterior(self.prior, votes / frames, traits, distinct, edge)
-        return Assessment(quality, traits, posterior, survey.fingerprint)
+        edges, sums = [0, timeline.frames], [whole]
+        if self.changes:
+            firsts, shifts, weights = np.concatenate(blocks).T
+            if starts := self.changes.starts(shifts, weights):
+                cuts = [0, *firsts[starts].astype(int).tolist(), timeline.frames]
+                parts = self._stretch_sums(speech, timeline, cuts)
+                confirmed = _confirmed(cuts, parts, self.changes.least_semitones)
+                edges, sums = confirmed if len(confirmed[1]) > 1 else (edges, sums)
+        traits = [one.traits for one in sums]
+        posteriors = [self._posterior(*one, quality) for one in zip(sums, traits, strict=True)]
+        lengths, overall, heard = [one.frames for one in sums], posteriors[0], traits[0]
+        if len(sums) > 1:
+            # One speaker misleads alike in every stretch, so their odds are averaged and not added.
+            odds = float(np.average([one.female_odds for one in posteriors], weights=lengths))
+            posteriors = [one.with_female_odds(odds) for one in posteriors]
+            overall, heard = Posterior.mixed(posteriors, lengths), whole.traits
+        spans = (timeline.span(*ends, speech.stream) for ends in pairwise(edges))
+        stretches = tuple(map(Stretch, spans, lengths, traits, posteriors))
+        return Assessment(quality, heard, overall, survey.fingerprint, stretches)
 
-    def _votes(self, features: Floats) -> Doubles:
-        stride = min(self.frame_stride, len(self.networks), len(features))
-        outputs = [net(features[i % stride :: stride]) for i, net in enumerate(self.networks)]
-        return tally(np.concatenate(outputs))
+    def _add(self, sums: _Sums, passage: Passage, formants: Floats) -> tuple[Floats, Indices]:
+        """Add the speech of a passage, or of a part of one. Returns the votes on one slider."""
+        features, frames = self.features(passage), len(passage.frames)
+        votes, rows = polled(self.networks, features, self.frame_stride)
+        sums.frames += frames
+        sums.votes += frames * votes.mean(axis=0, dtype=np.float64)
+        sums.f0.append(passage.f0[passage.voiced])
+        sums.formants.append(formants)
+        if self.sliders:
+            traces, networks = frame_traces(passage), self.sliders.networks
+            own, _ = polled(networks, np.hstack([features, traces]), len(networks))
+            sums.slider_votes += frames * own.mean(axis=0, dtype=np.float64)
+            sums.splice_terms += frames * splice_terms(
+                passage.frames, traces, self.front_end.hop_ms
+            )
+        return votes, rows
+
+    def _stretch_sums(self, speech: Speech, timeline: Timeline, cuts: Sequence[int]) -> list[_Sums]:
+        """A second pass, because the features of a stretch are relative to its own mean."""
+        sums = [_Sums() for _ in cuts[1:]]
+        for passage, offset in zip(speech.passages(self.front_end), timeline.offsets, strict=False):
+            if not passage.voiced.any():
+                continue
+            formants, tracked = voiced_formants(passage, self.formant_stride)
+            owners = np.searchsorted(cuts[1:], offset + tracked, "right")
+            first, last = np.searchsorted(cuts[1:], offset + passage.frames[[0, -1]], "right")
+            for i in range(first, last + 1):
+                part = within(passage, range(cuts[i] - offset, cuts[i + 1] - offset))
+                if part.voiced.any():
+                    self._add(sums[i], part, formants[owners == i])
+        return sums
+
+    def _posterior(self, sums: _Sums, traits: Traits, quality: Quality) -> Posterior:
+        distinct, edge = sums.frames * quality.distinct_share, quality.edge_semitones
+        voice = self.head.likelihood(sums.votes / sums.frames, traits, distinct)
+        if not self.sliders:
+            return Posterior.of(self.prior, voice, edge, np.ones(2))
+        splices = self.sliders.splicing.ratios(sums.splice_terms / sums.frames)
+        together = Posterior.of(self.prior, voice, edge, splices)
+        votes = sums.slider_votes / sums.frames
+        return self.sliders.widened(together, votes, traits, distinct, quality.bandwidth_hz)
 
     def save(self, path: PathLike, inputs: Iterable[Any] = ()) -> None:
         """Write a model file."""

@@ -1,38 +1,34 @@
 """Trains the voice model on natural recordings, which it disguises and degrades itself."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, stats
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from voxtrace import arguments, augment, batch
+from voxtrace import arguments, batch
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
-from voxtrace.io.audio import Audio
-from voxtrace.io.corpus import Source, as_audio
+from voxtrace.io.corpus import Source
 from voxtrace.models.network import Network
 from voxtrace.progress import track
-from voxtrace.speech.filter_bank import FilterBank
-from voxtrace.speech.front_end import CASEWORK, RATE
-from voxtrace.voice.frame_features import FrameFeatures
+from voxtrace.speech.front_end import CASEWORK
+from voxtrace.voice.changes import ChangeFinder
+from voxtrace.voice.clips import FEATURES, STRIDE, Clip, draw_clips
+from voxtrace.voice.frame_features import semitones
+from voxtrace.voice.head import Head, frame_votes, head_terms
 from voxtrace.voice.pooled_network import Trainer
 from voxtrace.voice.posterior import Prior
-from voxtrace.voice.voice_model import Head, Traits, VoiceModel, head_terms, tally, voiced_formants
+from voxtrace.voice.sliders import Sliders, Splicing, apart_terms
+from voxtrace.voice.traces import N_TRACES
+from voxtrace.voice.voice_model import VoiceModel
 
-_FEATURES = FrameFeatures(
-    FilterBank(band_hz=(60, 4000), knee_hz=400, filters=56),
-    band_floor=3e-3,
-    overall_floor=1e-5,
-    movements=16,
-    movement_reach=3,
-    harmonics=12,
-)
+Folds = tuple[tuple[str, ...], ...]
+
 _PRIOR = Prior(
     # Under about 1.5 semitones a shift is within the spread of natural voices.
     semitones=(1.4, 2.2, 8, 10, 15),
@@ -43,24 +39,17 @@ _PRIOR = Prior(
     edge_weight=8,
     most_certain=0.999,
 )
-_STRIDE = 3
-_HIDDEN = (192, 192, 192)
+_KIND_PRIORS = {"natural": 0.5, "together": 0.35, "apart": 0.15}
+_PITCH_SHARE, _TEMPO_SHARE = 0.55, 0.15
+_NARROWBAND_HZ, _NARROWBAND_ODDS = 4200.0, -2.0
+_CHANGES = ChangeFinder(
+    block_frames=15, spread=2.0, penalty=7.0, least_semitones=3.0, least_frames=120
+)
+_HIDDEN, _SLIDER_HIDDEN = (192, 192, 192), (128, 128, 128)
 _FOLDS = 5
-_CLIPS, _STEPS = 18_000, 20_000
+_CLIPS, _STEPS = 30_000, 20_000
+_FEWEST_CLIPS = 300
 _ENOUGH_SPEAKERS = 400
-_WIDEST_SHIFT = 11.5
-
-
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """A few seconds of one speaker, shifted by a known amount."""
-
-    speaker: str
-    is_female: bool
-    semitones: float
-    features: NDArray[np.float16]
-    """Of every other frame."""
-    traits: Traits
 
 
 def train_voice_model(
@@ -80,39 +69,82 @@ def train_voice_model(
     by_size = min(1, len(set(speakers)) / _ENOUGH_SPEAKERS)
     effort = arguments.number("effort", max(by_size, 0.01) if effort is None else effort, 0.001, 20)
     rng = np.random.default_rng(arguments.seed(seed))
-    clips = draw_clips(list(zip(recordings, is_female, speakers, strict=True)), effort, rng)
+    corpus = list(zip(recordings, is_female, speakers, strict=True))
+    _require_both_sexes({speaker: sex for _, sex, speaker in corpus})
+    clips = draw_clips(corpus, max(effort * _CLIPS, _FEWEST_CLIPS), rng)
     return fit_clips(clips, round(effort * _STEPS), rng)
 
 
-def draw_clips(
-    corpus: Sequence[tuple[Source, bool, str]], effort: float, rng: np.random.Generator
-) -> list[Clip]:
-    """A speaker's share grows with the square root of their number of recordings."""
-    recorded = Counter(speaker for *_, speaker in corpus)
-    shares = np.array([recorded[speaker] ** -0.5 for *_, speaker in corpus])
-    counts = shares * max(effort * _CLIPS, 100) / max(shares.sum(), 1)
-    jobs = list(zip(corpus, counts, rng.spawn(len(corpus)), strict=True))
-    return [clip for drawn in batch.each(_clips_of, jobs, "Disguising") for clip in drawn]
-
-
 def fit_clips(clips: Sequence[Clip], steps: int, rng: np.random.Generator) -> VoiceModel:
-    """Train the networks, then the head."""
-    folds = _folds(clips, rng)
+    """Train the networks, then the heads."""
+    folds, (first, second) = _folds(clips, rng), rng.spawn(2)
+    _require_every_kind(clips, folds)
+    # Natural clips would teach these networks the prior, which Bayes' rule adds later.
+    together = [clip for clip in clips if clip.kind == "together"]
+    networks, votes = fit_networks(together, folds, steps, first)
+    trained = fit_networks(clips, folds, steps, second, sliders=True)
+    head, sliders = fit_head(together, votes), fit_sliders(clips, *trained)
+    return VoiceModel(
+        CASEWORK, FEATURES, _FOLDS, STRIDE, _PRIOR, networks, head, folds, sliders, _CHANGES
+    )
+
+
+def fit_networks(
+    clips: Sequence[Clip], folds: Folds, steps: int, rng: np.random.Generator, sliders: bool = False
+) -> tuple[tuple[Network, ...], Doubles]:
+    """A network for each fold, and each clip's votes from the one that lacked its speaker."""
+    width, hidden = FEATURES.width + sliders * N_TRACES, _SLIDER_HIDDEN if sliders else _HIDDEN
     trainers = []
-    for fold, own in zip(folds, rng.spawn(len(folds)), strict=True):
+    for fold, own in zip(map(frozenset, folds), rng.spawn(len(folds)), strict=True):
         seen = [clip for clip in clips if clip.speaker not in fold]
-        sexes, shifts = _labels(seen)
-        features, bands = [clip.features for clip in seen], _FEATURES.bank.filters
-        trainers.append(Trainer(features, sexes, shifts.astype("f4"), bands, _HIDDEN, steps, own))
+        (sexes, shifts), features = _labels(seen), [clip.features for clip in seen]
+        apart = np.array([clip.kind == "apart" for clip in seen]) if sliders else None
+        labelled = features, sexes, shifts.astype("f4")
+        trainers.append(Trainer(*labelled, FEATURES, width, hidden, steps, own, apart))
     # In rounds of a second or so, which lets an interrupt through.
     rounds = steps // 40 + 1
     for done in track(range(1, rounds + 1), "Training", rounds):
         list(batch.each(methodcaller("advance", done / rounds), trainers, "", local=True))
-    networks = tuple(trainer.network for trainer in trainers)
+    networks = tuple(_in_half_precision(trainer.network) for trainer in trainers)
     unheard = {name: net for net, fold in zip(networks, folds, strict=True) for name in fold}
-    votes = np.array(list(batch.each(partial(_votes, unheard), clips, "Calibrating", local=True)))
-    halved, head = tuple(map(_in_half_precision, networks)), fit_head(clips, votes)
-    return VoiceModel(CASEWORK, _FEATURES, _STRIDE, _STRIDE, _PRIOR, halved, head, folds)
+    votes = batch.each(partial(_votes, unheard), clips, "Calibrating", local=True)
+    return networks, np.array(list(votes))
+
+
+def fit_sliders(clips: Sequence[Clip], networks: tuple[Network, ...], votes: Doubles) -> Sliders:
+    """Fit what turns the votes on two sliders, and the signs of splicing, into probabilities."""
+    kinds, (sexes, shifts) = np.array([clip.kind for clip in clips]), _labels(clips)
+    apart, groups = kinds == "apart", np.char.add(kinds, sexes.astype(str))
+    head = fit_head([clip for clip in clips if clip.kind == "apart"], votes[apart])
+    _, places, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    weights = np.array([_KIND_PRIORS[kind] for kind in kinds]) / counts[places]
+    terms = [apart_terms(own, 2 * len(c.features)) for own, c in zip(votes, clips, strict=True)]
+    odds = _logistic(np.array(terms), apart, sample_weight=weights / weights.mean())
+    f0 = np.array([semitones(clip.traits.f0)[1] - clip.f0_semitones for clip in clips])
+    by_sex = [f0[~apart & (sexes == sex)] for sex in (False, True)]
+    spreads = [max(1, stats.median_abs_deviation(x, scale="normal")) for x in by_sex]
+    natural_f0 = np.array([[np.median(x) for x in by_sex], spreads], np.float64)
+    splicing = _fit_splicing(clips, ~apart, shifts)
+    return Sliders(networks, head, odds, natural_f0, splicing, _NARROWBAND_HZ, _NARROWBAND_ODDS)
+
+
+def _fit_splicing(clips: Sequence[Clip], usable: NDArray[np.bool_], shifts: Doubles) -> Splicing:
+    terms = np.array([[1, *clip.splice_terms] for clip in clips])
+    spliced = np.array([clip.spliced for clip in clips])
+    coefficients = np.zeros((2, terms.shape[1]))
+    for row, direction in enumerate([-1, 1]):
+        # Shifted clips on both sides, so that the ratio is of the splices and not of the voice.
+        own = usable & (direction * shifts > _PRIOR.semitones[0])
+        if len(set(spliced[own])) == 2:
+            coefficients[row] = _logistic(terms[own], spliced[own], class_weight="balanced")
+    return Splicing(coefficients, _PITCH_SHARE, _TEMPO_SHARE)
+
+
+def _logistic(
+    terms: Doubles, truths: NDArray[np.bool_], sample_weight: Any = None, **settings: Any
+) -> Doubles:
+    model = LogisticRegression(fit_intercept=False, max_iter=1000, **settings)
+    return np.asarray(model.fit(terms, truths, sample_weight).coef_[0])
 
 
 def _in_half_precision(network: Network) -> Network:
@@ -129,7 +161,7 @@ def fit_head(clips: Sequence[Clip], votes: Doubles) -> Head:
     shifts, terms = map(np.array, zip(*parts, strict=True))
     # Clips of one speaker are far from independent, so the penalties count speakers.
     penalty = len(clips) / len({clip.speaker for clip in clips})
-    sex = LogisticRegression(C=1 / penalty, fit_intercept=False, class_weight="balanced")
+    sex = _logistic(terms, sexes, C=1 / penalty, class_weight="balanced")
     residuals = truth - shifts[np.arange(len(clips)), sexes.astype(int)]
     corrections = np.zeros((2, terms.shape[1]))
     for i, own in enumerate([~sexes, sexes]):
@@ -148,7 +180,7 @@ def fit_head(clips: Sequence[Clip], votes: Doubles) -> Head:
 
     bounds = np.log([(0.1, 100), (1, 1e5), (3, 10)])
     spread = np.exp(optimize.minimize(misfit, np.log([0.5, 50, 5]), bounds=bounds).x)
-    return Head(sex.fit(terms, sexes).coef_[0], corrections, spread)
+    return Head(sex, corrections, spread)
 
 
 def _labels(clips: Sequence[Clip]) -> tuple[NDArray[np.bool_], Doubles]:
@@ -156,48 +188,33 @@ def _labels(clips: Sequence[Clip]) -> tuple[NDArray[np.bool_], Doubles]:
 
 
 def _votes(networks: dict[str, Network], clip: Clip) -> Doubles:
-    return tally(networks[clip.speaker](clip.features.astype(np.float32)))
+    network = networks[clip.speaker]
+    outputs = network(clip.features[:, : network.n_inputs].astype(np.float32))
+    return np.asarray(frame_votes(outputs).mean(axis=0, dtype=np.float64))
 
 
-def _folds(clips: Sequence[Clip], rng: np.random.Generator) -> tuple[tuple[str, ...], ...]:
-    sexes = {clip.speaker: clip.is_female for clip in clips}
+def _require_both_sexes(sexes: dict[str, bool]) -> tuple[list[str], list[str]]:
+    """The men and the women."""
     men, women = ([name for name in sexes if sexes[name] == sex] for sex in (False, True))
     if min(len(men), len(women)) < 2:
         raise InputError(
             f"training needs at least 2 men and 2 women, not {len(men)} and {len(women)}"
         )
+    return men, women
+
+
+def _require_every_kind(clips: Sequence[Clip], folds: Folds) -> None:
+    for fold in map(frozenset, folds):
+        seen = {(clip.kind, clip.is_female) for clip in clips if clip.speaker not in fold}
+        if len(seen) < 2 * len(_KIND_PRIORS):
+            raise InputError(
+                f"the recordings gave only {len(clips)} clips with enough voice, too few for every "
+                "kind of disguise in both sexes; give more speech or more effort"
+            )
+
+
+def _folds(clips: Sequence[Clip], rng: np.random.Generator) -> Folds:
+    men, women = _require_both_sexes({clip.speaker: clip.is_female for clip in clips})
     order = [*rng.permutation(men).tolist(), *rng.permutation(women).tolist()]
     count = min(_FOLDS, len(order))
     return tuple(tuple(sorted(order[fold::count])) for fold in range(count))
-
-
-def _clips_of(job: tuple[tuple[Source, bool, str], float, np.random.Generator]) -> list[Clip]:
-    (source, is_female, speaker), share, rng = job
-    audio = as_audio(source, RATE, one_speaker=True)
-    clips = []
-    for _ in range(int(share * min(1, audio.seconds / 20) ** 0.5 + rng.random())):
-        semitones = rng.uniform(-_WIDEST_SHIFT, _WIDEST_SHIFT)
-        excerpt = augment.excerpt(audio, rng, rng.uniform(2.5, 12))
-        passage = CASEWORK.passage(_disguised(excerpt, semitones, rng).resampled(RATE).samples)
-        if passage.voiced.sum() >= 50:
-            traits = Traits.of(passage.f0[passage.voiced], voiced_formants(passage, _STRIDE))
-            features = _FEATURES(passage)[::2].astype(np.float16)
-            clips.append(Clip(speaker, bool(is_female), semitones, features, traits))
-    return clips
-
-
-def _disguised(audio: Audio, semitones: float, rng: np.random.Generator) -> Audio:
-    """Channels come both before the shift and after it, so that none gives the shift away."""
-    if rng.random() < 0.2:
-        audio = augment.random_channel(audio, rng, harsh=False)
-    if rng.random() < 0.15:
-        audio = augment.random_band(audio, rng)
-    if rng.random() < 0.2:
-        audio = augment.shift(audio, "tempo", rng.uniform(-8, 8))
-    audio = augment.shift(audio, "pitch" if rng.random() < 0.65 else "rate", semitones)
-    channel = rng.random()
-    if channel < 0.42:
-        return augment.telephone(audio, rng)
-    if channel < 0.62:
-        audio = augment.random_channel(audio, rng, harsh=channel < 0.5)
-    return augment.random_band(audio, rng) if rng.random() < 0.2 else audio

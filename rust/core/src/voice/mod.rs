@@ -1,4 +1,4 @@
-//! Linear prediction, formants and F0.
+//! Linear prediction, formants, F0 and traces of processing.
 //!
 //! Frames are short and independent, so the kernels give each vector lane a frame of its own.
 
@@ -12,9 +12,11 @@ mod prediction;
 mod roots;
 mod sinc;
 mod spacing;
+mod traces;
 
 pub use formants::{Formants, Model, Selection, formants};
 pub use pitch::{Pitch, pitch};
 pub use poles::Frames;
 pub use prediction::{Method, lpc};
 pub use sinc::{MAX_SAMPLES, resample_like_praat};
+pub use traces::traces;

@@ -1,0 +1,72 @@
+"""Traces of processing: repeated periods, too little jitter, odd phase, and splices in step."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from voxtrace import _native
+from voxtrace.arguments import Doubles, Floats
+from voxtrace.dsp.resampling import resample
+from voxtrace.speech.front_end import Passage
+
+_RATE = 8000
+_UNVOICED_HZ = 125.0
+# About the mean and the spread in speech of each of the kernel's values, in its order.
+_MEANS, _SPREADS = np.array(
+    [
+        *[(0.3, 0.2), (0.2, 0.2)],  # the better and the worse likeness within a period
+        *[(0.8, 0.5), (0.4, 0.4)],  # at one period
+        *[(0.3, 0.2), (0.2, 0.2)],  # between one and two
+        *[(0.4, 0.4), (0.2, 0.3)],  # at two
+        *[(0.4, 0.3), (0.2, 0.2)],  # beyond
+        *[(-3.5, 1.5), (-2.5, 2)],  # jitter
+        *[(1.7, 0.4), (0.5, 0.6), (1.6, 0.3)],  # the shape of the pulses
+        *[(0.3, 0.3), (0.3, 0.3)],  # gaps
+        (2.5, 1.5),  # the gain of prediction
+    ],
+    np.float32,
+).T
+N_TRACES = len(_MEANS)
+
+_BEST_REPEATS = [2, 4, 6, 8]
+_WORSE_NEIGHBOUR = 3
+_COPY = 2.5
+"""A closeness above this, a correlation of 0.93, is seldom natural."""
+_SPLICE_HZ = (7, 47)
+"""Splicers work at these rates. Codecs have frames at 50 Hz and more."""
+N_SPLICE_TERMS = 4
+
+
+def frame_traces(passage: Passage) -> Floats:
+    """(speech frames, N_TRACES), each of about unit spread. `rust/core` says what they are."""
+    front_end = passage.front_end
+    samples = resample(passage.samples, front_end.sample_rate, _RATE)
+    emphasised = samples[1:] - np.float32(0.9) * samples[:-1]
+    centres_ms = passage.frames * front_end.hop_ms + front_end.frame_ms / 2
+    centres = (centres_ms * _RATE / 1000).astype(np.uintp)
+    periods = np.float32(_RATE) / np.nan_to_num(passage.f0, nan=_UNVOICED_HZ)
+    return np.asarray((_native.voice.traces(emphasised, centres, periods) - _MEANS) / _SPREADS)
+
+
+def splice_terms(frames: NDArray[np.intp], traces: Floats, hop_ms: float) -> Doubles:
+    """How steadily the likeness of periods dips and peaks, and how often there is a copy."""
+    closeness = traces * _SPREADS + _MEANS
+    repeats = closeness[:, _BEST_REPEATS]
+    # In a natural voice, the next period is more alike than any farther one.
+    best, beyond = repeats.max(axis=1), repeats[:, 1:].max(axis=1) - repeats[:, 0]
+    steadiness = [_line(frames, x, hop_ms) for x in (closeness[:, _WORSE_NEIGHBOUR], beyond)]
+    return np.array(
+        [*steadiness, *np.log([np.mean(x) + 0.003 for x in (best > _COPY, beyond > 1)])]
+    )
+
+
+def _line(frames: NDArray[np.intp], values: Floats, hop_ms: float) -> float:
+    """The logarithm of how far the strongest rhythm stands out, over what chance would give."""
+    track = np.zeros(frames[-1] - frames[0] + 2)
+    track[frames[1:] - frames[0]] = np.diff(values) * (np.diff(frames) == 1)
+    size = 1 << (2 * len(track) + 256).bit_length()
+    low, high = (round(hertz * hop_ms / 1000 * size) for hertz in _SPLICE_HZ)
+    power = np.abs(np.fft.rfft(track, size)[low:high]) ** 2 + 1e-12
+    bins = np.linspace(-1, 1, len(power))
+    trend = np.polyval(np.polyfit(bins[::4], np.log(power[::4]), 2), bins)
+    power /= np.exp(trend)
+    return float(np.log(power.max() / power.mean() / np.log(len(track) + 2)))
