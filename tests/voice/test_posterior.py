@@ -2,7 +2,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from voxtrace.voice.posterior import F0, FORMANTS, Posterior, Prior, by_sex_and_shift, student
+from voxtrace.voice.posterior import (
+    F0,
+    FORMANTS,
+    SHIFTS,
+    Posterior,
+    Prior,
+    by_sex_and_shift,
+    student,
+)
 
 PRIOR = Prior((1.4, 2.2, 15), (0, 1, 1), 1, 1, 0.3, 0, 1)
 FREEDOM = 5
@@ -43,8 +51,14 @@ def test_one_slider_is_the_special_case():
 
 def test_splices_multiply_the_odds_of_their_own_direction():
     plain, spliced = one_slider(-20, 1.5, 0), one_slider(-20, 1.5, 0, traces=(1, 4))
-    odds = [x.p_disguised / (1 - x.p_disguised) for x in (plain, spliced)]
-    assert odds[1] / odds[0] == pytest.approx(4, rel=0.01)
+    odds = [x.disguised[0] / x.natural[0] for x in (plain, spliced)]
+    np.testing.assert_allclose(odds[1], odds[0] * np.where(SHIFTS < 0, 1, 4))
+
+
+def test_splices_leave_the_sex_alone():
+    plain, spliced = one_slider(0, 4, 0), one_slider(0, 4, 0, traces=(0.5, 8))
+    assert 0.6 < plain.p_female < 0.99
+    assert spliced.p_female == pytest.approx(plain.p_female)
 
 
 def test_other_speech_can_settle_the_sex_and_with_it_the_shift():

@@ -85,9 +85,12 @@ class Posterior:
         """
         densities = np.interp(np.abs(SHIFTS), prior.semitones, prior.densities)
         natural, disguised = voice[:, _NATURAL], voice * (densities / densities.sum())
-        disguised *= np.where(SHIFTS < 0, *traces)
         if edge == 0:
             disguised[:, :_NATURAL] *= prior.full_band_if_lowered
+        # A change of tempo splices too and must not sway the sex, so each sex keeps its weight.
+        traced, unshifted = disguised * np.where(SHIFTS < 0, *traces), prior.natural_odds * natural
+        kept = (unshifted + disguised.sum(axis=1)) / (unshifted + traced.sum(axis=1))
+        natural, disguised = natural * kept, traced * kept[:, None]
         total = natural.sum() + disguised.sum()
         natural, disguised, evidence = natural / total, disguised / total, voice / voice.sum()
         if edge:
