@@ -61,7 +61,9 @@ def fit_parted(
         losses = -special.log_expit(np.where(same, means, -means))
         return float(np.sum(weights * losses) + _STUBBORNNESS * np.sum(change**2) / same.sum())
 
-    log_slope, offset = optimize.minimize(cost, np.zeros(2)).x
+    # A voice cut from a call must never give more support than it would alone. Raising the ratios
+    # gains a little Cllr, and triples the share of strangers who pass 10.
+    log_slope, offset = optimize.minimize(cost, np.zeros(2), bounds=[(None, 0)] * 2).x
     return float(np.exp(log_slope)), float(offset)
 
 
