@@ -23,13 +23,14 @@ from voxtrace.speaker.call_calibration import fit_parted
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.diarizer import shipped_diarizer
 from voxtrace.speaker.reference import Reference
-from voxtrace.speaker.scorer import Scorer, ShiftSearch
+from voxtrace.speaker.scorer import Scorer
+from voxtrace.speaker.shift_search import ShiftSearch
 from voxtrace.speaker.sittings import Sitting, draw_sittings, population_of
 from voxtrace.speaker.supervector_estimator import Supervectors
 from voxtrace.speech.front_end import RATE
 from voxtrace.voice.voice_model import VoiceModel, voice_model
 
-_SEARCH = ShiftSearch(step_semitones=1.0, least_probability=0.02, sharpness=1.5)
+_SEARCH = ShiftSearch(step_semitones=1.0, least_probability=0.02, sharpness=1.5, dragged=0.4)
 _FOLDS = 3
 _AMBIENT_SECONDS = 120
 _MOST_RECORDINGS, _MOST_OF_A_SESSION = 2400, 2

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace import arguments
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
 from voxtrace.io.recording import Source, named
@@ -16,6 +15,7 @@ from voxtrace.speaker.conditions import Conditions
 from voxtrace.speaker.diarizer import Diarizer, shipped_diarizer
 from voxtrace.speaker.embedder import Embedder
 from voxtrace.speaker.novelty import Novelty
+from voxtrace.speaker.shift_search import ShiftSearch
 from voxtrace.speaker.tiling import tiled_scores
 from voxtrace.speaker.voiceprint import Voiceprint, restored_bandwidth
 from voxtrace.speech.passages import Speech
@@ -42,19 +42,6 @@ class Band:
         rank = len(self.back_end.nuisance)
         cohort = len((self.back_end.subspace or self.back_end).cohort)
         return f"{self.embedder.describe()}, NAP of rank {rank} and a cohort of {cohort}"
-
-
-@dataclass(frozen=True)
-class ShiftSearch:
-    """Which shifts are tried, and how their scores are summed."""
-
-    step_semitones: float
-    least_probability: float
-    sharpness: float
-    """About how many nats one unit of score is, when it competes with a shift's probability."""
-
-    def __post_init__(self) -> None:
-        arguments.number("step_semitones", self.step_semitones, 0.05, 12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,16 +72,15 @@ class Scorer:
         with nullcontext() if isinstance(source, Speech) else named(source):
             speech = source if isinstance(source, Speech) else Speech(source)
             assessment = self.voice.assess(speech)
-            grid = self.search.step_semitones, self.search.least_probability
-            shifts, log_weights = assessment.posterior.candidates(*grid)
-            bandwidth, likeliest = restored_bandwidth(assessment), shifts[log_weights.argmax()]
+            readings = self.search.readings(speech, assessment)
+            bandwidth, log_weights = restored_bandwidth(assessment), readings.log_weights
             prints = tuple(
-                band.back_end.prints(band.embedder.embed(speech, shifts))
+                band.back_end.prints(readings.embedded(band.embedder))
                 if bandwidth >= band.least_bandwidth_hz
                 else None
                 for band in self.bands
             )
-            embedder = self.bands[0].embedder
+            embedder, likeliest = self.bands[0].embedder, readings.shifts[0, log_weights.argmax()]
             novelty = self.novelty.of(embedder, speech, likeliest) if self.novelty else 0.0
             scene = Scene.of(speech, self.voice.front_end)
         wideband = bandwidth >= self.wideband_hz

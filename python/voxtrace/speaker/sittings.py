@@ -17,7 +17,7 @@ from voxtrace.errors import RefusalError
 from voxtrace.io.audio import Audio
 from voxtrace.io.recording import Recording
 from voxtrace.speaker.scorer import Scorer
-from voxtrace.speaker.training_scenes import Surroundings, disguised
+from voxtrace.speaker.training_scenes import Surroundings, changed, disguised, moving
 from voxtrace.speaker.voiceprint import Voiceprint
 from voxtrace.speech.front_end import RATE
 
@@ -29,8 +29,9 @@ _MOST_SESSION_RECORDINGS = 4
 _REPEATED_SPEAKERS, _OTHER_SPEAKERS = 5, 4
 _AS_RECORDED, _ON_ONE_LINE = 0.3, 0.1
 """Shares of the sittings."""
-_SHIFTED, _STRETCHED, _BY_TELEPHONE, _OWN_CHANNEL, _BAND_LIMITED = 0.22, 0.04, 0.2, 0.15, 0.04
+_SHIFTED, _STRETCHED, _BY_TELEPHONE, _OWN_CHANNEL, _BAND_LIMITED = 0.28, 0.04, 0.2, 0.15, 0.04
 """Shares of the copies."""
+_DISGUISES = {disguised: 0.6, changed: 0.25, moving: 0.15}
 
 
 def population_of(recording: Recording) -> tuple[str | None, str | None]:
@@ -123,5 +124,6 @@ def _own_copy(session: Session, rng: Rng, *, with_channel: bool) -> Audio:
     if with_channel and rng.random() < _OWN_CHANNEL:
         audio = augment.random_channel(audio, rng, harsh=False)
     if (chance := rng.random()) < _SHIFTED:
-        return disguised(audio, rng)[0]
+        kind = rng.choice(len(_DISGUISES), p=list(_DISGUISES.values()))
+        return list(_DISGUISES)[kind](audio, rng)[0]
     return augment.shift(audio, "tempo", rng.uniform(-8, 8)) if chance > 1 - _STRETCHED else audio

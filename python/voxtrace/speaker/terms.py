@@ -31,6 +31,14 @@ def _lowered_if_narrow(one: Voiceprint) -> float:
     return 0 if one.wideband else min(max(-one.assessment.posterior.semitones / 8, 0), 1.5)
 
 
+def _p_apart(one: Voiceprint) -> float:
+    return one.assessment.posterior.p_apart
+
+
+def _moves(one: Voiceprint) -> float:
+    return len(one.assessment.stretches) > 1
+
+
 def _noise(one: Voiceprint) -> float:
     """From 0 at an SNR of 32 dB, in units of 20 dB."""
     return min(max((32 - one.assessment.quality.snr_db) / 20, 0), 1.25)
@@ -61,6 +69,8 @@ TERMS: dict[str, Term] = {
     "both disguised": lambda trials: trials.paired(np.multiply, p_disguised),
     "disguised if narrow": lambda trials: trials.paired(np.add, p_disguised) * _narrow(trials),
     "lowered if narrow": lambda trials: trials.paired(np.maximum, _lowered_if_narrow),
+    "sliders apart": lambda trials: trials.paired(np.maximum, _p_apart),
+    "shift moves": lambda trials: trials.paired(np.maximum, _moves),
     **SURROUNDINGS,
     **SHARED_SCENE,
     **PHRASING,

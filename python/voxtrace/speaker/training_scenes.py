@@ -67,3 +67,10 @@ def changed(audio: Audio, rng: Rng) -> tuple[Audio, float]:
     formants = direction * rng.choice([0, rng.uniform(1, 4)])
     pitch = formants + direction * rng.uniform(2.5, 8)
     return augment.change_voice(audio, rng, pitch=pitch, formants=formants), formants
+
+
+def moving(audio: Audio, rng: Rng) -> tuple[Audio, float]:
+    """Like `disguised`, with the slider moved part of the way through. Gives the first shift."""
+    halves = np.split(audio.samples, [round(len(audio.samples) * rng.uniform(0.25, 0.75))])
+    (first, semitones), (second, _) = (disguised(Audio(x, audio.sample_rate), rng) for x in halves)
+    return Audio(np.r_[first.samples, second.samples], audio.sample_rate), semitones
