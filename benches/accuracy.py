@@ -1,11 +1,11 @@
 """Error rates of the shipped models, at and past their limits.
 
-    python -m benches.accuracy voice|comparison|corpora|strangers MANIFEST
+    python -m benches.accuracy voice|comparison|corpora MANIFEST
 
 MANIFEST has path, speaker, sex and session. For `voice` and `comparison` its speakers must be new
 to the models. `corpora` retrains the voice model once for each value of a `corpus` column, and
-tests on the corpus left out. `strangers` does the same for the comparison model, with every
-corpus but the largest, on pairs of different speakers. Shifts are up or down by 2 to 8 semitones.
+tests on the corpus left out. `benches.cards` prints the figures of the model cards.
+Shifts are up or down by 2 to 8 semitones.
 The peers are run as programs: soundstretch, sox, ffmpeg and rubberband.
 """
 
@@ -24,7 +24,6 @@ from voxtrace import augment, batch, metrics
 from voxtrace.case.lists import voiceprints
 from voxtrace.case.voice_scores import score_voiceprints
 from voxtrace.cli._output import print_table
-from voxtrace.speaker.comparison_training import train_comparison_model
 from voxtrace.speech.screening import usable
 from voxtrace.voice.voice_model import VoiceModel
 from voxtrace.voice.voice_training import train_voice_model
@@ -212,33 +211,6 @@ def corpora(manifest: str, effort: float | None) -> None:
         clips = unseen * max(1, 400 // len(unseen))
         rows += [[corpus, *voice_row(name, clips, model)] for name in ("natural", "soundstretch")]
     print_table(None, ["left out", *VOICE_COLUMNS], rows)
-
-
-@main.command()
-@click.argument("manifest")
-def strangers(manifest: str) -> None:
-    parts, rows = by_corpus(manifest), []
-    largest = max(parts, key=lambda name: len(parts[name]))
-    for corpus, recordings in ((name, own) for name, own in parts.items() if name != largest):
-        seen = [r for name in parts if name != corpus for r in parts[name]]
-        model = train_comparison_model(seen, population=largest)
-        rng, sexes = np.random.default_rng(0), np.array([r.sex for r in recordings])
-        known = [r.load() for r in recordings]
-        clips = [augment.excerpt(audio, rng, 10) for audio in known]
-        speakers = np.array([r.speaker for r in recordings])
-        left, right = np.nonzero((sexes[:, None] == sexes) & (speakers[:, None] != speakers))
-        for name, calls in (
-            ("natural", clips),
-            ("telephone", [augment.telephone(x, rng) for x in clips]),
-        ):
-            prints = voiceprints(known + calls, model)
-            for discount, own in ("on", model), ("off", model.trusting()):
-                ratios = score_voiceprints(prints, left, len(known) + right, {}, own).log10_lr
-                shares = (f"{np.mean(ratios > least):.0%}" for least in (0, 1, 2))
-                rows.append([corpus, name, discount, *shares])
-    print_table(
-        None, ["left out", "questioned", "discount", "LR over 1", "over 10", "over 100"], rows
-    )
 
 
 if __name__ == "__main__":
