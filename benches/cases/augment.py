@@ -26,6 +26,15 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     for name in "room", "microphone", "noise", "random_band", "random_channel", "telephone":
         change = getattr(augment, name)
         yield case(f"augment.{name}", ours=lambda f=change: f(audio, np.random.default_rng(0)))
+    rng = np.random.default_rng(0)
+    for sound in augment.fan, augment.hum, augment.music:
+        yield case(f"augment.{sound.__name__}", ours=lambda f=sound: f(np.random.default_rng(0)))
+    yield Case("augment.room_response", "0.5 s", partial(augment.room_response, rng))
+    yield case(
+        "augment.reverberate", ours=partial(augment.reverberate, audio, augment.room_response(rng))
+    )
+    yield case("augment.background", ours=partial(augment.background, audio, rng, augment.fan(rng)))
+    yield case("augment.suppress_noise", ours=partial(augment.suppress_noise, audio, rng))
     yield case(
         "augment.excerpt", ours=partial(augment.excerpt, audio, np.random.default_rng(0), 10)
     )

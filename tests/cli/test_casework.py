@@ -77,7 +77,7 @@ def test_the_report_stands_alone_keeps_names_as_text_and_its_command_repeats_it(
     assert hashlib.sha256((folder / name).read_bytes()).hexdigest() in page
     assert page.count("<svg") == 2
     assert not re.search(r'<script|<link|src=|href="(?!#)', page)
-    assert "read English speech" in page
+    assert "read speech" in page
     command = html.unescape(re.search(r"<code>(voxtrace compare .*)</code>", page)[1])
     assert cli(*shlex.split(command)[1:]).stdout == first.stdout
 
