@@ -134,11 +134,13 @@ def test_a_validation_with_nothing_to_pair_says_what_was_left_out(manifest):
         vt.validate(vt.read_corpus(manifest)[:4], questioned=vt.Degradation(seconds=1))
 
 
-def test_speech_unlike_the_reference_is_noticed(shared):
-    listed = vt.read_corpus(shared / "speech/manifest.csv")
+def test_support_is_cut_for_scripted_speech_and_not_for_varied_speech(shared):
+    listed = vt.read_corpus(shared / "speech/manifest.csv", shared / "world/train.csv")
 
-    def doubt(corpus):
-        own = [r for r in listed if r.corpus == corpus][:120:10]
-        return np.mean([vt.compare(a, b).unfamiliar for a, b in pairwise(own)])
+    def doubted(corpus):
+        own = [r for r in listed if r.corpus == corpus][:24]
+        pairs = [(a, b) for a, b in pairwise(own) if a.speaker == b.speaker]
+        return sum(vt.compare(a, b).unfamiliar >= 0.25 for a, b in pairs)
 
-    assert doubt("librispeech") < 0.2 < 0.8 < doubt("speechocean762")
+    assert doubted("librispeech") == 0
+    assert doubted("arabic-commands") >= 2

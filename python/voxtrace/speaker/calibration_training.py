@@ -24,6 +24,9 @@ from voxtrace.speaker.terms import TERMS, terms_of
 
 _FIRST_TERMS = [name for name in TERMS if name != "shared phrasing"]
 """People repeat their own turns of phrase, so that term would blunt the first score."""
+_MARGIN = 3
+"""The second score's ratio is divided by this. On held-out speakers that leaves Cllr as it is, and
+under half as many strangers pass 10 in a shared scene."""
 _STRANGERS_ACROSS_SCENES = 60_000
 """In each fold."""
 _WEIGHTS = np.array([2.0, 4.0, 1.0])
@@ -65,6 +68,8 @@ class ScoredTrials:
         weights = balanced(self.pairs.same, len(_WEIGHTS) * self.classes + self.kinds)
         weights *= _WEIGHTS[self.kinds]
         sturdy = fit_calibration(self.pairs, self.scores[1], self.terms, weights)
+        margin = math.log(_MARGIN) * (np.array(sturdy.terms) == "constant")
+        sturdy = replace(sturdy, offset=sturdy.offset - margin)
         second = Corroboration(sturdy, free=math.log(7), kept=0.05)
         ceilings = second.ceilings(self.scores[1], self.terms)
         terms = {name: self.terms[name] for name in _FIRST_TERMS}

@@ -29,7 +29,8 @@ class Readings:
     def embedded(self, embedder: Embedder) -> Floats:
         """(readings, dimensions): each stretch undone by its own shift, weighted by its length."""
         parts = zip(self.shares.astype(np.float32), self.stretches, self.shifts, strict=True)
-        return np.sum([share * embedder.embed(*stretch) for share, *stretch in parts], axis=0)
+        weighted = [share * embedder.embed(speech, shifts) for share, speech, shifts in parts]
+        return np.asarray(np.sum(weighted, axis=0))
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """Trains one of the voice model's networks.
 
 The loss is on the pooled vote of a few frames of a clip, so the network learns which frames to
-trust. scikit-learn's MLP has no such loss, hence the gradient and Adam steps here.
+trust. scikit-learn's MLP has no such loss, hence the gradient here.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,8 @@ from numpy.typing import NDArray
 from voxtrace.arguments import Floats
 from voxtrace.dsp.products import matmul
 from voxtrace.dsp.spectra import cosine_basis
-from voxtrace.models.network import Network, sigmoid
+from voxtrace.models.descent import Descent
+from voxtrace.models.network import sigmoid
 from voxtrace.voice.frame_features import F0_UNIT, FrameFeatures
 from voxtrace.voice.head import LOG_WEIGHTS, N_OUTPUTS, SHIFT_UNIT
 
@@ -56,20 +56,16 @@ class Trainer:
             # Two sliders are hardest to tell from little or no shift, so that is drawn more often.
             kinds = [apart, apart, ~apart, ~apart & (np.abs(shifts) < _SLIGHT_SEMITONES)]
         self._groups = [np.flatnonzero(own & (self._sexes == x)) for own in kinds for x in (0, 1)]
-        self._steps, self._done, self._rng, self._apart = steps, 0, rng, apart
+        self._rng, self._apart = rng, apart
         self._bands, self._f0, self._width = layout.bank.filters, layout.width - 1, width
-        sizes = list(pairwise([width, *hidden, N_OUTPUTS + (apart is not None)]))
-        weights = [rng.standard_normal(size, np.float32) * (2 / size[0]) ** 0.5 for size in sizes]
-        weights[-1] *= 0.2
-        self.network = Network(tuple(weights), tuple(np.zeros(n, np.float32) for _, n in sizes))
-        self._parameters = [*self.network.weights, *self.network.biases]
-        self._moments = [np.zeros((2, *p.shape), np.float32) for p in self._parameters]
+        sizes = [width, *hidden, N_OUTPUTS + (apart is not None)]
+        self._descent = Descent(sizes, steps, rng, _RATE, _DECAY)
+        self.network = self._descent.network
         self._noise = _NOISE * rng.standard_normal((20 * CLIPS * FRAMES, width), np.float32)
 
     def advance(self, share: float) -> None:
         """Train until this share of the steps is done."""
-        while self._done < share * self._steps:
-            self._done += 1
+        while self._descent.done < share * self._descent.steps:
             each = CLIPS // len(self._groups)
             chosen = np.concatenate([self._rng.choice(group, each) for group in self._groups])
             layers = self.network.layers(self._batch(chosen))
@@ -81,8 +77,7 @@ class Trainer:
                     outputs[:, :, -1], self._apart[chosen]
                 )
             slope /= CLIPS
-            gradients = list(self._backward(layers, slope.reshape(CLIPS * FRAMES, -1)))[::-1]
-            self._adam([part for kind in zip(*gradients, strict=True) for part in kind])
+            self._descent.step(layers, slope.reshape(CLIPS * FRAMES, -1))
 
     def _batch(self, chosen: NDArray[np.intp]) -> Floats:
         """Frames, changed a little so that the network cannot recognise their speakers."""
@@ -101,24 +96,6 @@ class Trainer:
         rows[:, self._f0] += jitter * (rows[:, self._f0] != 0)
         rows += self._noise[rng.integers(len(self._noise) - len(rows)) :][: len(rows)]
         return rows
-
-    def _backward(self, layers: list[Floats], slope: Floats) -> Iterator[tuple[Floats, Floats]]:
-        for layer in reversed(range(len(layers))):
-            yield matmul(layers[layer].T, slope), slope.sum(axis=0)
-            if layer:
-                slope = matmul(slope, self.network.weights[layer].T)
-                slope *= layers[layer] > 0
-
-    def _adam(self, gradients: list[Floats]) -> None:
-        rate = _RATE * min(self._done / 100, 1 - self._done / self._steps)
-        for values, slope, (mean, square) in zip(
-            self._parameters, gradients, self._moments, strict=True
-        ):
-            # The small terms keep the moments of dead units from becoming slow subnormal numbers.
-            mean += 0.1 * (slope - mean + 1e-20)
-            square += 0.01 * (slope * slope - square + 1e-16)
-            values *= 1 - rate * _DECAY
-            values -= rate * (1 - 0.99**self._done) ** 0.5 * mean / np.sqrt(square)
 
 
 def loss_gradient(outputs: Floats, sexes: NDArray[np.intp], shifts: Floats) -> Floats:
