@@ -60,7 +60,9 @@ def cases(inputs: Inputs) -> Iterator[Case]:
             ours=lambda f=sound: f(np.random.default_rng(0), talk.seconds),
             **making,
         )
-    both = partial(vt.compare, known, two)
+    others = np.concatenate([recording.load(rate).samples for recording in corpus[8:12]])
+    vt.save(third := folder / "third.wav", np.resize(others, 30 * rate), rate)
+    both = partial(vt.compare, third, two)
     yield timed("compare", "30 s and two voices", both, amount=30 + talk.seconds)
     listed = vt.read_trials(trials)
     yield timed("score, half disguised", "40 files", partial(vt.score, listed), amount=2 * seconds)
