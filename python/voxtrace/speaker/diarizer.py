@@ -1,7 +1,7 @@
 """Who spoke when: leave out what is no speech, embed short windows, and group them by voice."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, cast
@@ -156,7 +156,7 @@ class Diarizer:
         count = int(len(placed.samples) / RATE / self._hop_seconds)
         cells = ((np.arange(count) + 0.5) * self._hop_seconds / CELL_SECONDS).astype(np.intp)
         kinds, clarity = (values[cells] for values in self.content.kinds(placed.samples))
-        spoken = _only(passage, kinds[passage.frames] == SPEECH)
+        spoken = passage.only(kinds[passage.frames] == SPEECH)
         track, middles = self.track_of([]), spoken.frames
         if len(spoken.frames):
             steps, after_pause = windowing.steps(spoken.frames)
@@ -234,7 +234,7 @@ class Diarizer:
         def undone(side: slice, semitones: float) -> Track:
             frames = heard.frames[steps[side][0, 0] : steps[side][-1, 1]]
             windows = self.windowing.windows(steps[side] - steps[side][0, 0])
-            own = _only(passage, np.isin(passage.frames, frames, kind="table"))
+            own = passage.only(np.isin(passage.frames, frames, kind="table"))
             _, seconds, after_pause, is_repeat = heard.track
             vectors = self._vectors(own, windows, semitones)
             return Track(vectors, seconds[side], after_pause[side], is_repeat[side])
@@ -282,14 +282,6 @@ def _by_passage(values: NDArray[Any], passages: list[Heard]) -> list[NDArray[Any
     """Cut up an array that has a value for each step."""
     ends = np.cumsum([len(passage.clarity) for passage in passages], dtype=np.intp)
     return np.split(values, ends)[:-1]
-
-
-def _only(passage: Passage, kept: NDArray[np.bool_]) -> Passage:
-    """The passage with some of its speech frames."""
-    if kept.all():
-        return passage
-    names = ("frames", "power", "f0", "periodicity")
-    return replace(passage, **{name: getattr(passage, name)[kept] for name in names})
 
 
 def _continued(segments: Iterable[Segment]) -> list[Segment]:

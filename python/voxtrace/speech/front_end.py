@@ -1,6 +1,6 @@
 """The one way from samples to the spectra of their speech. A model saves the settings it needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -149,6 +149,13 @@ class Passage:
     def speech_seconds(self) -> float:
         """Net speech, without the pauses."""
         return len(self.frames) * self.front_end.hop_ms / 1000
+
+    def only(self, rows: slice | NDArray[np.bool_]) -> "Passage":
+        """The passage with some of its speech frames."""
+        if not isinstance(rows, slice) and rows.all():
+            return self
+        names = ("frames", "power", "f0", "periodicity")
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
 
 RATE = 16_000

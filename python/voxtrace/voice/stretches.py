@@ -1,7 +1,7 @@
 """The stretches of a recording whose shift changes, and where each lies."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from voxtrace.io.selection import Segment
 from voxtrace.io.stream import Stream
@@ -34,9 +34,7 @@ class Stretch:
 
 def within(passage: Passage, frames: range) -> Passage:
     """The passage with only that speech whose frames are numbered within a range."""
-    rows = slice(*passage.frames.searchsorted([frames.start, frames.stop]))
-    kept = {x: getattr(passage, x)[rows] for x in ("frames", "power", "f0", "periodicity")}
-    return replace(passage, **kept)
+    return passage.only(slice(*passage.frames.searchsorted([frames.start, frames.stop])))
 
 
 class Timeline:
