@@ -20,6 +20,7 @@ MAX_VALUES = 2**31
 MAX_AMPLITUDE = 1e12
 """Larger samples would overflow float32 when squared and summed."""
 MAX_MODEL_BYTES = 2**32
+MAX_ENCODER_BYTES = 2**30
 MAX_COMPONENTS = MAX_DIMENSIONS = 2**16
 MAX_MIXTURE_VALUES = 2**24
 """The most components times dimensions in a Gaussian mixture."""

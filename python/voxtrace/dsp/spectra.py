@@ -24,6 +24,8 @@ WINDOWS: dict[str, Callable[[int], NDArray[Any]]] = {
     "rectangular": np.ones,
 }
 """Symmetric windows, by name."""
+# Slaney's scale is linear up to 1 kHz, which is 15 mel, and logarithmic above.
+_KNEE_HZ, _KNEE_MEL, _LOG_PER_MEL = 1000.0, 15.0, math.log(6.4) / 27
 
 
 def cached(build: Callable[P, T]) -> Callable[P, T]:
@@ -99,6 +101,18 @@ def band(sample_rate: float, low: object, high: object) -> tuple[float, float]:
 def mel_edges(count: int, low: float, high: float) -> Doubles:
     """Return, in hertz, the `count + 2` edges of triangular filters evenly spaced in mel."""
     return to_hertz(np.linspace(to_mel(low), to_mel(high), count + 2))
+
+
+def slaney_edges(count: int, low: float, high: float) -> Doubles:
+    """Like `mel_edges`, on the mel scale of Slaney and librosa."""
+
+    def mel(hertz: float) -> float:
+        ratio = hertz / _KNEE_HZ
+        return _KNEE_MEL * ratio if ratio < 1 else _KNEE_MEL + math.log(ratio) / _LOG_PER_MEL
+
+    mels = np.linspace(mel(low), mel(high), count + 2)
+    above = np.exp(_LOG_PER_MEL * (mels - _KNEE_MEL))
+    return _KNEE_HZ * np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, above)
 
 
 def bin_hertz(sample_rate: float, size: int) -> Doubles:

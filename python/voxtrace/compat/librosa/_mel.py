@@ -1,20 +1,16 @@
 """librosa's windows and mel filters, as settings of the spectral engine."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from voxtrace import _native, arguments
-from voxtrace.arguments import Doubles
 from voxtrace.compat import _shared
 from voxtrace.dsp import spectra
 from voxtrace.errors import InputError
 
 _DTYPES = (np.float32, np.float64, float, "float32", "float64")
-# Slaney's scale is linear up to 1 kHz, which is 15 mel, and logarithmic above.
-_KNEE_HZ, _KNEE_MEL, _LOG_PER_MEL = 1000.0, 15.0, math.log(6.4) / 27
 
 
 @spectra.cached
@@ -36,7 +32,8 @@ def filters(
     rate, count = arguments.real_rate("sr", sr), spectra.filter_count("n_mels", n_mels)
     # librosa lets the band reach past half the sample rate.
     low, high = spectra.band(1e7, fmin, rate / 2 if fmax is None else fmax)
-    edges = (spectra.mel_edges if arguments.flag("htk", htk) else _slaney_edges)(count, low, high)
+    scale = spectra.mel_edges if arguments.flag("htk", htk) else spectra.slaney_edges
+    edges = scale(count, low, high)
     weights = _native.spectral.triangles(edges, spectra.bin_hertz(rate, size))
     _shared.warn_if_empty(weights)
     if isinstance(norm, str):
@@ -50,16 +47,6 @@ def filters(
     if not isinstance(dtype, type | str | np.dtype) or dtype not in _DTYPES:
         raise InputError(f"dtype must be float32 or float64, not {dtype!r}")
     return weights.astype(dtype, copy=False)
-
-
-def _slaney_edges(count: int, low: float, high: float) -> Doubles:
-    def mel(hertz: float) -> float:
-        ratio = hertz / _KNEE_HZ
-        return _KNEE_MEL * ratio if ratio < 1 else _KNEE_MEL + math.log(ratio) / _LOG_PER_MEL
-
-    mels = np.linspace(mel(low), mel(high), count + 2)
-    above = np.exp(_LOG_PER_MEL * (mels - _KNEE_MEL))
-    return _KNEE_HZ * np.where(mels < _KNEE_MEL, mels / _KNEE_MEL, above)
 
 
 @spectra.cached
