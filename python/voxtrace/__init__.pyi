@@ -8,12 +8,13 @@ from .case.analysis import analyze as analyze
 from .case.analysis import analyze_voices as analyze_voices
 from .case.comparison import Comparison as Comparison
 from .case.comparison import compare as compare
+from .case.degradation import Degradation as Degradation
 from .case.diarizing import diarize as diarize
 from .case.lists import score as score
 from .case.lists import search as search
 from .case.report import write_report as write_report
 from .case.restoring import restore as restore
-from .case.validating import Degradation as Degradation
+from .case.validating import Validation as Validation
 from .case.validating import validate as validate
 from .dsp.activity import detect_speech as detect_speech
 from .dsp.cepstra import cmvn as cmvn

@@ -14,6 +14,7 @@ from voxtrace.progress import track
 
 LEAST_SPEAKERS = 4
 """With fewer, resampling gives too few different sets to show any spread."""
+_FORECASTS = 1000
 
 
 class Estimate(NamedTuple):
@@ -94,6 +95,44 @@ def summarize(
     return Summary(eer, min_dcf, cllr, min_cllr, same, len(scores) - same, speakers or None)
 
 
+def forecast_cllr(
+    labels: ArrayLike,
+    log10_lr: ArrayLike,
+    known_speakers: ArrayLike,
+    questioned_speakers: ArrayLike,
+    seed: int = 0,
+) -> Estimate:
+    """The Cllr of these trials, and a 95% interval for that of as many other speakers.
+
+    A few speakers make most of the cost, and a small set may hold none of them, so plain resampling
+    is far too sure. As Agresti and Coull do for a share, two imagined speakers join the draw: one
+    whose ratios are all 1, and one whose ratios are perfect.
+
+    >>> sides = list("abcdabcd"), list("abcdbcda")
+    >>> found = forecast_cllr([1] * 4 + [0] * 4, [1] * 4 + [-1] * 4, *sides)
+    >>> round(found.value, 2), found.low < 0.1, found.high > 0.5
+    (0.14, True, True)
+    """
+    is_target, scores = metrics.checked_trials(labels, log10_lr)
+    rng = np.random.default_rng(arguments.integer("seed", seed, 0, 2**53))
+    ids, speakers = _numbered([known_speakers, questioned_speakers], len(scores))
+    trials, value = (
+        _Reweighted(is_target, scores, ids, speakers),
+        metrics.cllr(labels, scores, base=10),
+    )
+    if speakers < LEAST_SPEAKERS or not 0 < value < math.inf:
+        return Estimate(value, None, None)
+    drawn, cllrs = speakers + 2, []
+    for *real, useless, perfect in rng.multinomial(drawn, np.full(drawn, 1 / drawn), _FORECASTS):
+        # A trial of two speakers is a real one only if both are.
+        shares = (sum(real) / drawn) ** np.array([1, 2])
+        imagined = useless / max(1, useless + perfect)
+        cllrs.append(np.mean(shares * trials.costs(np.array(real)) + (1 - shares) * imagined))
+    # The other set's figure strays as much as this one's, which doubles the variance.
+    ends = value * (np.nanquantile(cllrs, [0.025, 0.975]) / value) ** math.sqrt(2)
+    return Estimate(value, *ends.tolist())
+
+
 class _Reweighted:
     """Trials sorted once and summed by pair of speakers, so that a resample is one product."""
 
@@ -116,19 +155,30 @@ class _Reweighted:
         # Kept apart, since an infinite cost times a weight of 0 would be NaN.
         self._infinitely_wrong = np.unique(pair[np.isinf(costs)])
         costs[np.isinf(costs)] = 0
-        self._costs = csc_array((costs, ((~is_target).astype(int), pair)), (2, len(pairs)))
+        places = (~is_target).astype(int), pair
+        self._costs = csc_array((costs, places), (2, len(pairs)))
+        self._sizes = csc_array((np.ones(len(costs)), places), (2, len(pairs)))
 
     def figures(self, drawn: NDArray[Any]) -> list[float]:
         """The four figures with each speaker drawn so often; none if a kind of trial is absent."""
-        times = np.append(drawn, 1.0)
-        weights = times[self._first] * times[self._second]
+        weights = self._weights(drawn)
         target, nontarget = (self._counts @ weights).reshape(-1, 2).T
-        if not (totals := np.array([target.sum(), nontarget.sum()])).all():
+        if not (target.any() and nontarget.any()):
             return []
         roc = metrics.Roc.weighted(target, nontarget)
-        hull, cllr = roc.hull(), float((self._costs @ weights / totals).mean())
+        hull, cllr = roc.hull(), float(self.costs(drawn).mean())
         cllr = math.inf if weights[self._infinitely_wrong].any() else cllr
         return [roc.eer(), hull.min_dcf(), cllr, hull.cross_entropy()]
+
+    def costs(self, drawn: NDArray[Any]) -> Doubles:
+        """The mean of the finite costs of each kind of trial; NaN for a kind that is absent."""
+        weights = self._weights(drawn)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(self._costs @ weights / (self._sizes @ weights))
+
+    def _weights(self, drawn: NDArray[Any]) -> Doubles:
+        times = np.append(drawn, 1.0)
+        return np.asarray(times[self._first] * times[self._second])
 
 
 def _numbered(sides: list[ArrayLike], trials: int) -> tuple[NDArray[np.intp], int]:

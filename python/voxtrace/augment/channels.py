@@ -191,15 +191,20 @@ def random_channel(audio: Audio, rng: Rng, *, harsh: bool = True) -> Audio:
     return noise(microphone(audio, rng, depth_db=depth), rng, snr_db=rng.uniform(*snr))
 
 
-def telephone(audio: Audio, rng: Rng) -> Audio:
-    """Pass through a random room, handset, noise, telephone band and codec. The result is 8 kHz."""
+def telephone(audio: Audio, rng: Rng, *, noisy: bool = True, coded: bool = True) -> Audio:
+    """Pass through a random room, handset, noise, telephone band and codec. The result is 8 kHz.
+
+    Turn off `noisy` or `coded` to add a noise or a codec of your own afterwards.
+    """
     _check(audio, rng)
     audio = Audio(resample(audio.samples, audio.sample_rate, 8000), 8000)
     audio = room(audio, rng, decay_seconds=rng.uniform(0.1, 0.55), level=rng.uniform(0, 0.5))
-    audio = noise(microphone(audio, rng), rng, snr_db=rng.uniform(13, 35))
+    audio = microphone(audio, rng)
+    audio = noise(audio, rng, snr_db=rng.uniform(13, 35)) if noisy else audio
     band = rng.uniform(120, 380), rng.uniform(3200, 3800)
     audio = band_limit(audio, *band, order=int(rng.integers(3, 9)))
-    return codec(audio, str(rng.choice(list(_TELEPHONE_CODECS), p=[*_TELEPHONE_CODECS.values()])))
+    drawn = str(rng.choice(list(_TELEPHONE_CODECS), p=[*_TELEPHONE_CODECS.values()]))
+    return codec(audio, drawn) if coded else audio
 
 
 def _check(audio: Audio, rng: Rng) -> None:

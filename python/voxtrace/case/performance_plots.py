@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from voxtrace import arguments, metrics
+from voxtrace.arguments import Doubles
 from voxtrace.case.figures import COLOURS, literal, save_figure
 from voxtrace.errors import InputError
 from voxtrace.io.paths import PathLike
@@ -19,6 +20,7 @@ Systems = Mapping[str, tuple[ArrayLike, ArrayLike]]
 
 # Dashes as well as colours, so that a grey print can be read.
 _DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
+_FAINT: dict[str, Any] = {"alpha": 0.4, "linewidth": 1.0}
 _PERCENTS = np.array([0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80, 95])
 _probit = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
@@ -54,28 +56,33 @@ def det_figure(systems: Systems, title: str = "") -> Figure:
 
 
 def tippett_figure(
-    same: ArrayLike, different: ArrayLike, *, case: float | None = None, title: str = ""
+    same: ArrayLike,
+    different: ArrayLike,
+    *,
+    case: float | None = None,
+    title: str = "",
+    before: tuple[ArrayLike, ArrayLike] | None = None,
 ) -> Figure:
     """Draw a Tippett plot from the log10 likelihood ratios of each kind of trial.
 
     Evenly spaced quantiles of the ratios serve as well as the ratios. `case` marks one log10 ratio.
+    `before` is both kinds again before a recalibration, to draw faintly.
 
     >>> figure = tippett_figure([0.5, 2.0, 3.0], [-3.0, -1.0, 0.2], case=1.7)
     """
-    kinds = [arguments.numeric("same", same), arguments.numeric("different", different)]
-    if any(kind.ndim != 1 for kind in kinds):
-        raise InputError("same and different must each have 1 dimension")
-    labels = np.repeat([True, False], [len(kind) for kind in kinds])
-    x, target, nontarget = metrics.tippett_points(labels, np.concatenate(kinds))
+    curves = [_tippett_points(same, different), *([_tippett_points(*before)] if before else [])]
     marked = [] if case is None else [arguments.number("case", case, -1e12, 1e12)]
-    shown = np.r_[x[np.abs(x) <= 1e12], 0, marked]
+    shown = np.concatenate([[0], marked, *(x[np.abs(x) <= 1e12] for x, *_ in curves)])
     low, high = shown.min() - 0.5, shown.max() + 0.5
-    x = np.clip(x, low - 1, high + 1)  # a curve with infinite ratios leaves the axes above 0%
     figure, axes = _figure(title, "log10 likelihood ratio", "Share of comparisons (%)")
-    x = np.r_[low - 2, x, high + 2]
-    lines = axes.step(x, 100 - 100 * np.r_[1, target, 0], color=COLOURS[0])
-    lines += axes.step(x, 100 * np.r_[1, nontarget, 0], color=COLOURS[1], linestyle="--")
-    names = ["Same speaker: share below this ratio", "Different speakers: share at or above it"]
+    lines = []
+    for (x, target, nontarget), style in zip(curves, ({}, _FAINT), strict=False):
+        # A curve with infinite ratios leaves the axes above 0%.
+        x = np.r_[low - 2, np.clip(x, low - 1, high + 1), high + 2]
+        lines += axes.step(x, 100 - 100 * np.r_[1, target, 0], color=COLOURS[0], **style)
+        lines += axes.step(x, 100 * np.r_[1, nontarget, 0], "--", color=COLOURS[1], **style)
+    names = ["Same speaker: share below", "Different speakers: share at or above"]
+    names += ["Same, before recalibration", "Different, before recalibration"] * bool(before)
     axes.axvline(0, color="0.6", linewidth=0.8)
     for value in marked:
         lines.append(axes.axvline(value, color="black", linewidth=1.8))
@@ -85,8 +92,20 @@ def tippett_figure(
     return figure
 
 
-def ece_figure(labels: ArrayLike, log10_lr: ArrayLike, title: str = "") -> Figure:
+def _tippett_points(same: ArrayLike, different: ArrayLike) -> tuple[Doubles, ...]:
+    kinds = [arguments.numeric("same", same), arguments.numeric("different", different)]
+    if any(kind.ndim != 1 for kind in kinds):
+        raise InputError("same and different must each have 1 dimension")
+    labels = np.repeat([True, False], [len(kind) for kind in kinds])
+    return metrics.tippett_points(labels, np.concatenate(kinds))
+
+
+def ece_figure(
+    labels: ArrayLike, log10_lr: ArrayLike, title: str = "", *, before: ArrayLike | None = None
+) -> Figure:
     """Draw the empirical cross-entropy of log10 likelihood ratios against the prior odds.
+
+    `before` is the same trials' ratios before a recalibration, to draw faintly.
 
     >>> figure = ece_figure([0, 0, 1, 1], [-2.0, 0.3, 0.1, 1.5])
     """
@@ -101,6 +120,10 @@ def ece_figure(labels: ArrayLike, log10_lr: ArrayLike, title: str = "") -> Figur
         f"Ideally calibrated ({minimum[even]:.3f})",
         "Always LR = 1",
     ]
+    if before is not None:
+        earlier = metrics.ece_curve(labels, before, base=10)[1]
+        lines += axes.plot(odds, earlier, color=COLOURS[1], **_FAINT)
+        names.append(f"Before recalibration ({earlier[even]:.3f})")
     axes.set(xlim=(odds[0], odds[-1]), ylim=(0, None))
     _legend(axes, lines, names)
     return figure

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from voxtrace.arguments import Doubles
 from voxtrace.errors import InputError
 from voxtrace.io.recording import Source, named
-from voxtrace.speaker.back_end import BackEnd, Prints
+from voxtrace.speaker.back_end import BackEnd, Directions, Prints
 from voxtrace.speaker.conditions import Conditions
 from voxtrace.speaker.diarizer import Diarizer, shipped_diarizer
 from voxtrace.speaker.embedder import Embedder
@@ -67,24 +67,30 @@ class Scorer:
         bands = "; if both sides are wideband, also ".join(band.describe() for band in self.bands)
         return f"{bands}; shifts on a grid of {self.search.step_semitones:g} semitone"
 
-    def voiceprint(self, source: Source | Speech) -> Voiceprint:
+    def voiceprint(self, source: Source | Speech, *, keep_embeddings: bool = False) -> Voiceprint:
         """Raises a `RefusalError` if the audio cannot support a comparison."""
         with nullcontext() if isinstance(source, Speech) else named(source):
             speech = source if isinstance(source, Speech) else Speech(source)
             assessment = self.voice.assess(speech)
             readings = self.search.readings(speech, assessment)
             bandwidth, log_weights = restored_bandwidth(assessment), readings.log_weights
-            prints = tuple(
-                band.back_end.prints(readings.embedded(band.embedder))
-                if bandwidth >= band.least_bandwidth_hz
-                else None
+            embeddings = [
+                readings.embedded(band.embedder) if bandwidth >= band.least_bandwidth_hz else None
                 for band in self.bands
+            ]
+            prints = tuple(
+                None if rows is None else band.back_end.prints(rows)
+                for band, rows in zip(self.bands, embeddings, strict=True)
             )
             embedder, likeliest = self.bands[0].embedder, readings.shifts[0, log_weights.argmax()]
             novelty = self.novelty.of(embedder, speech, likeliest) if self.novelty else 0.0
             scene = Scene.of(speech, self.voice.front_end)
         wideband = bandwidth >= self.wideband_hz
-        return Voiceprint(assessment, log_weights.astype("f4"), prints, wideband, novelty, scene)
+        one = Voiceprint(assessment, log_weights.astype("f4"), prints, wideband, novelty, scene)
+        if not keep_embeddings:
+            return one
+        kept = tuple(None if rows is None else Directions.of(rows).codes for rows in embeddings)
+        return replace(one, embeddings=kept)
 
     def scores(self, trials: Conditions) -> Doubles:
         """The (1 or 2, trials) scores, as in `BackEnd.scores`. None depends on the other trials."""

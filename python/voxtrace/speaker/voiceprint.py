@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import NDArray
+
 from voxtrace.arguments import Floats
 from voxtrace.speaker.back_end import Prints
 from voxtrace.speech.scene import Scene
@@ -26,6 +29,8 @@ class Voiceprint:
     """That of its recording, for messages."""
     parted: bool = False
     """Whether it is one of several voices that were told apart automatically."""
+    embeddings: tuple[NDArray[np.int8] | None, ...] = ()
+    """What `bands` was made from, if it was kept for an adapted back end."""
 
 
 def restored_bandwidth(assessment: Assessment) -> float:
