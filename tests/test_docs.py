@@ -2,7 +2,7 @@
 
 A page's `python` and `console` blocks run in order, in a folder that holds the bundled recordings
 as examples/. A command must succeed, unless the output shown under it has a line "Error: ...".
-Blocks of any other language are only shown.
+A block marked "toml NAME" is saved under that name. Any other block is only shown.
 """
 
 import re
@@ -31,7 +31,7 @@ def tokens(page):
 
 
 def blocks(page):
-    return [token for token in tokens(page) if token.info in ("python", "console")]
+    return [token for token in tokens(page) if re.fullmatch("python|console|toml .+", token.info)]
 
 
 def anchors(page):
@@ -50,6 +50,9 @@ def test_examples_run(page, tmp_path, monkeypatch, program):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for block in blocks(page):
+        if block.info.startswith("toml"):
+            Path(block.info.split()[1]).write_text(block.content, "utf-8")
+            continue
         if block.info == "python":
             lines_above = "\n" * (block.map[0] + 1)
             exec(compile(lines_above + block.content, page, "exec"), namespace)

@@ -6,10 +6,13 @@ from . import validation as validation
 from .case.analysis import Analysis as Analysis
 from .case.analysis import analyze as analyze
 from .case.analysis import analyze_voices as analyze_voices
+from .case.case_file import read_case as read_case
 from .case.comparison import Comparison as Comparison
 from .case.comparison import compare as compare
 from .case.degradation import Degradation as Degradation
 from .case.diarizing import diarize as diarize
+from .case.examination import Case as Case
+from .case.examination import Findings as Findings
 from .case.lists import score as score
 from .case.lists import search as search
 from .case.report import write_report as write_report

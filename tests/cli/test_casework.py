@@ -116,8 +116,9 @@ def test_trained_models_serve_the_other_commands(cli, folder):
 
 def test_the_demo_favours_the_right_speaker(cli, folder):
     shown = cli("demo").stdout
-    right, wrong, one_of_two = map(float, re.findall(r"log10 LR ([-+][\d.]+):", shown))
-    assert min(right, one_of_two) > 0 > wrong
+    right, wrong, one_of_two, *validated = map(float, re.findall(r"log10 LR ([-+][\d.]+):", shown))
+    assert min(right, one_of_two, *validated) > 0 > wrong
+    assert shown.count("Measured for these conditions") == len(validated) == 2
     assert "S2 of 2" in shown
     assert "s of music" in shown
     written = {path.name for path in (folder / "voxtrace-demo").iterdir()}

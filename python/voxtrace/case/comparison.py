@@ -2,35 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from voxtrace import batch
 from voxtrace.case.analysis import Analysis
-from voxtrace.case.lists import Model, call_prints
-from voxtrace.case.voice_scores import as_known, score_voiceprints
-from voxtrace.errors import InputError, RefusalError, VoxtraceError
+from voxtrace.case.exhibits import (
+    Exhibit,
+    Heard,
+    files_of,
+    model_file,
+    require_one_speaker,
+    required,
+    versions_of,
+)
+from voxtrace.case.lists import Model
+from voxtrace.case.voice_scores import score_voiceprints
+from voxtrace.errors import InputError, RefusalError
 from voxtrace.io.audio import Audio
-from voxtrace.io.corpus import Source
-from voxtrace.io.paths import Version, as_path, check_unchanged, version_of
+from voxtrace.io.corpus import Corpus, Source
+from voxtrace.io.paths import Version, check_unchanged
 from voxtrace.io.recording import as_recording, on_channel
-from voxtrace.speaker.call_prints import CallPrints
-from voxtrace.speaker.comparison_model import SHIPPED, ComparisonModel, comparison_model
+from voxtrace.speaker.comparison_model import comparison_model
 from voxtrace.speaker.conditions import CLASSES, speech_seconds
 from voxtrace.speaker.parting import Found, Part
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.voiceprint import Voiceprint
 
-_SCALE = (
+if TYPE_CHECKING:
+    from voxtrace.case.case_reference import CaseValidation
+
+SCALE = (
     (4, "very strong"),
     (3, "strong"),
     (2, "moderately strong"),
     (1, "moderate"),
     (0.3, "weak"),
 )
+"""The least log10 LR, in either direction, for each degree of support."""
 
 
 class ComparedVoice(NamedTuple):
@@ -76,7 +86,7 @@ class Comparison:
     unfamiliar: float
     """From 0 to 1: how far support for one speaker is cut, for speech unlike the reference."""
     reference: Reference = field(repr=False, compare=False)
-    sources: tuple[Source, ...] = field(repr=False, compare=False)
+    exhibits: tuple[Exhibit, ...] = field(repr=False, compare=False)
     """The known recordings, and last the questioned one."""
     model_path: Path | None = field(repr=False, compare=False)
     settings: str = field(repr=False, compare=False)
@@ -84,15 +94,20 @@ class Comparison:
     """The state in which each file was read, so that a report can vouch for its hash."""
     voices: tuple[ComparedVoice, ...] = field(repr=False, compare=False)
     """Those that the known speaker may be. The ratio is the mean of theirs."""
-    chosen: dict[str, int] = field(repr=False, compare=False)
-    """The `known_voice` and `questioned_voice` that were given."""
+    validation: "CaseValidation | None" = field(repr=False, compare=False)
+    """That of the `reference` given to `compare`."""
     _cautions: tuple[str, ...] = field(repr=False, compare=False)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """Those of the `exhibits`."""
+        return tuple(exhibit.source for exhibit in self.exhibits)
 
     @property
     def strength(self) -> str:
         """The ratio in words."""
         side = "the same speaker" if self.log10_lr > 0 else "different speakers"
-        degree = next((words for least, words in _SCALE if abs(self.log10_lr) >= least), None)
+        degree = next((words for least, words in SCALE if abs(self.log10_lr) >= least), None)
         return f"{degree} support for {side}" if degree else "no support for either proposition"
 
     @property
@@ -123,6 +138,7 @@ class Comparison:
         return {name: getattr(self, name) for name in names} | {
             "cautions": self.cautions(),
             "population": self.reference.population,
+            "validation": self.validation and self.validation.summary(),
             "known": [found.row() for found in self.known],
             "questioned": self.questioned.row(),
             "voices": [voice.summary() for voice in self.voices],
@@ -137,6 +153,9 @@ def compare(
     channel: int | None = None,
     known_voice: int | None = None,
     questioned_voice: int | None = None,
+    reference: Corpus | None = None,
+    population: str | None = None,
+    seed: int = 0,
 ) -> Comparison:
     """Compare a questioned recording with one recording of a known speaker, or a list of them.
 
@@ -149,36 +168,57 @@ def compare(
     of them. A known recording of several is refused. `known_voice` and `questioned_voice` choose
     one, as `diarize` numbers them, and a selection of times counts as one voice.
 
+    `reference` holds speakers of the relevant `population`, as for `validate`. It is degraded to
+    the conditions of this case, and the model is recalibrated and validated on it. If that shows
+    the ratios to be useless, the comparison is refused.
+
     >>> from voxtrace.io import examples
     >>> compare(examples.folder() / "john-1.opus", examples.folder() / "john-2.opus").log10_lr > 0
     True
     """
     given: list[Any] = [*(known if isinstance(known, list | tuple) else [known]), questioned]
-    if len(given) < 2:
-        raise InputError("a comparison needs a known recording")
     if known_voice is not None and len(given) > 2:
         raise InputError(
             "each recording numbers its own voices, so --known-voice is for one known recording; "
-            "for several, give each its segments and label in a manifest"
+            "for several, give each its segments and label in a manifest, or use a case file"
         )
     sources = [x if isinstance(x, Audio) else on_channel(as_recording(x), channel) for x in given]
-    speakers = sorted({x.speaker for x in sources[:-1] if not isinstance(x, Audio) and x.speaker})
-    if len(speakers) > 1:
-        raise InputError(
-            f"the known recordings are of {len(speakers)} speakers, such as {speakers[0]} and "
-            f"{speakers[1]}; compare one, or rank them all with `search`. In a folder, each "
-            "subfolder counts as a speaker"
-        )
-    model_path = None if isinstance(model, ComparisonModel) else as_path(model or SHIPPED)
-    recordings = [source for source in sources if not isinstance(source, Audio)]
-    files = [path for x in recordings for path in (x.path, x.annotation_file)]
-    versions = {as_path(path): version_of(path) for path in (*files, model_path) if path}
-    chosen = {"known_voice": known_voice, "questioned_voice": questioned_voice}
-    fitted, calls = comparison_model(model), _examined(sources, model, *chosen.values())
+    exhibits = [Exhibit(source, known_voice) for source in sources[:-1]]
+    require_one_speaker(exhibits)
+    exhibits.append(Exhibit(sources[-1], questioned_voice))
+    versions = versions_of(files_of(exhibits), model_file(model))
+    *theirs, other = _heard(exhibits, model)
+    found = compared(theirs, other, model, versions)
+    if reference is None:
+        return found
+    # Validation needs SciPy, which a plain comparison should not wait for.
+    from voxtrace.case.case_reference import CaseReference
+
+    voices = [heard.known_voice for heard in theirs]
+    matched = CaseReference(reference, voices, other.voices, model, population, seed)
+    return compared(theirs, other, model, versions, matched.validated(other.voices))
+
+
+def compared(
+    known: Sequence[Heard],
+    questioned: Heard,
+    model: Model,
+    versions: dict[Path, Version],
+    validation: "CaseValidation | None" = None,
+) -> Comparison:
+    """By the `model` that heard the exhibits, or by what a `validation` made of that model."""
+    exhibits, fitted = [x.exhibit for x in (*known, questioned)], comparison_model(model)
+    if validation:
+        if validation.refusal:
+            raise RefusalError(validation.refusal)
+        fitted = validation.validation.recalibrated
+        if validation.validation.adapted:
+            *known, questioned = _heard(exhibits, fitted)
     for path, version in versions.items():
         check_unchanged(path, version)
-    first, last = np.array([[0], [len(calls) - 1]])
-    scores = score_voiceprints(calls, first, last, {0: range(last[0])}, fitted)
+    calls = [heard.call for heard in (*known, questioned)]
+    first, last = np.array([[0], [len(known)]])
+    scores = score_voiceprints(calls, first, last, {0: range(len(known))}, fitted)
     if refusal := scores.errors[0]:
         raise RefusalError(refusal)
     voices = tuple(map(_compared, calls[-1].voices, scores.by_voice.tolist()))
@@ -196,34 +236,21 @@ def compare(
         fitted.calibration.bounds(cell),
         float(fitted.doubt(trial)[0]),
         fitted.reference,
-        tuple(sources),
-        model_path,
-        fitted.scorer.describe(),
+        tuple(exhibits),
+        model_file(model),
+        comparison_model(model).scorer.describe(),
         versions,
         voices,
-        {name: number for name, number in chosen.items() if number is not None},
-        scores.caution_lines[0],
+        validation,
+        (*scores.caution_lines[0], *(validation.cautions if validation else ())),
     )
 
 
-def _examined(
-    sources: Sequence[Source], model: Model, known_voice: int | None, questioned_voice: int | None
-) -> list[CallPrints]:
-    """The last source is the questioned one. Raises the first error."""
-    jobs = [*((source, known_voice) for source in sources[:-1]), (sources[-1], questioned_voice)]
-    calls = []
-    for i, outcome in enumerate(batch.each_or_error(partial(_call, model), jobs, "Analysing"), 1):
-        side = "questioned" if i == len(sources) else "known"
-        error = as_known(outcome) if side == "known" else outcome
-        if isinstance(error, VoxtraceError):
-            unnamed = isinstance(sources[i - 1], Audio)
-            raise type(error)(f"the {side} audio: {error}") if unnamed else error
-        calls.append(cast(CallPrints, outcome))
-    return calls
-
-
-def _call(model: Model, job: tuple[Source, int | None]) -> CallPrints:
-    return call_prints(model, *job)
+def _heard(exhibits: Sequence[Exhibit], model: Model) -> list[Heard]:
+    """The last exhibit is the questioned one. Raises the first error."""
+    *known, last = Heard.each(exhibits, model)
+    heard = [required("known", *pair) for pair in zip(exhibits, known, strict=False)]
+    return [*heard, required("questioned", exhibits[-1], last)]
 
 
 def _analysis(found: Found[Voiceprint]) -> Analysis:

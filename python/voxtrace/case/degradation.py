@@ -84,6 +84,25 @@ class Degradation:
             audio = augment.codec(audio, self.codec)
         return _with_net_speech(audio, self.speech_seconds) if self.speech_seconds else audio
 
+    def in_words(self) -> list[str]:
+        """What it does, for a report."""
+        size = "2 to 8" if self.semitones is None else f"{self.semitones:+.1f}"
+        apart = "" if self.formants is None else f", and the formants by {self.formants:+.1f}"
+        steps = {
+            **{name: f"{name} shifted by {size} semitones{apart}" for name in DISGUISES},
+            "room": "a random room, microphone and noise",
+            "phone": "a random room and telephone",
+        }
+        words = [
+            self.seconds and f"an excerpt of {self.seconds:g} s",
+            *(steps[step] for step in self.steps),
+            self.bandwidth_hz and f"cut off at {self.bandwidth_hz:,.0f} Hz",
+            self.noise and "the noise of the exhibit's pauses",
+            self.codec and f"the codec {self.codec}",
+            self.speech_seconds and f"cut to {self.speech_seconds:.1f} s of speech",
+        ]
+        return [text for text in words if isinstance(text, str)]
+
     def _step(self, step: str, audio: Audio, rng: np.random.Generator) -> Audio:
         if step == "room":
             return augment.random_channel(audio, rng)

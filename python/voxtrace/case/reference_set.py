@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -64,6 +65,10 @@ class ReferenceSet:
     def speakers(self) -> list[str]:
         """One name for each member."""
         return [str(member.recording.speaker) for member in self.members]
+
+    def only(self, kept: Sequence[bool]) -> Self:
+        """Some of the members."""
+        return replace(self, members=list(compress(self.members, kept)))
 
     def degraded(
         self, side: str, degradations: Sequence[Degradation | None], model: Model, seed: int

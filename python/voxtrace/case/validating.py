@@ -74,6 +74,11 @@ class Validation:
             )
         speakers = pairs.speakers[pairs.known], pairs.speakers[pairs.questioned]
         after = pairs.same, found.after, *speakers, seed
+        cllr = forecast_cllr(*after)
+        if cllr.value < _USELESS_CLLR and (cllr.high or 0) >= 1:
+            cautions.append(
+                "The interval of the Cllr reaches 1: on other speakers the ratios may be useless."
+            )
         return cls(
             summarize(pairs.same, found.before, *speakers, seed),
             pairs.same,
@@ -81,7 +86,7 @@ class Validation:
             replace(found.model, speakers=given.speakers | set(both.speakers)),
             both.left_out,
             cautions,
-            replace(summarize(*after), cllr=forecast_cllr(*after)),
+            replace(summarize(*after), cllr=cllr),
             found.after,
             found.adapted,
             recordings,
@@ -90,9 +95,8 @@ class Validation:
 
     @property
     def informative(self) -> bool:
-        """Whether the recalibrated model's Cllr is under 0.9, and all of its interval under 1."""
-        cllr = self.recalibrated_summary.cllr
-        return cllr.value < _USELESS_CLLR and (cllr.high or 0) < 1
+        """Whether the recalibrated model's Cllr is under 0.9."""
+        return self.recalibrated_summary.cllr.value < _USELESS_CLLR
 
     def trials(self) -> dict[str, NDArray[Any]]:
         """The columns of a table with a row for each trial."""

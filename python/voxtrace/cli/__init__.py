@@ -18,6 +18,7 @@ from voxtrace.cli import (
     reproduce,
     train,
     validate,
+    work_case,
 )
 from voxtrace.cli._output import PRINT_FAILURE, echo, printable
 from voxtrace.errors import VoxtraceError
@@ -71,6 +72,7 @@ _COMMANDS = [
     analyze.analyze,
     analyze.restore,
     compare.compare,
+    work_case.case,
     compare.score,
     compare.search,
     diarize.diarize,

@@ -56,6 +56,9 @@ scheduler = click.option(
     callback=_connect,
     help="Spread the work over this Dask cluster. Its workers must see the same files.",
 )
+report = click.option("--report", type=Path, help="Write a self-contained HTML report.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+population = click.option("--population", help="Who the speakers are, in words, for reports.")
 inputs = click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
 voice_model = click.option(
     "--model", type=Path, help="A model from `train voice`, for the shipped one."

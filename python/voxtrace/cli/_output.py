@@ -94,6 +94,10 @@ def print_comparison(comparison: "vt.Comparison") -> None:
         echo(f"  {printable(caution)}")
     population = printable(comparison.reference.population)
     echo(f"  Reference: {population}; it supports {low:+.1f} to {high:+.1f}.")
+    if validation := comparison.validation:
+        echo(f"  Measured for these conditions: {validation.in_words()}.")
+        for side in validation.sides:
+            echo(f"  The reference's {side.name} side: {side.treatment}.")
 
 
 def print_dcf_notes() -> None:

@@ -27,8 +27,16 @@ from voxtrace.io.atomic import check_outputs
 @click.command
 @click.argument("known", nargs=-1, required=True, type=Path)
 @click.argument("questioned", type=Path)
-@click.option("--report", type=Path, help="Write a self-contained HTML report.")
-@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@options.report
+@options.as_json
+@click.option(
+    "--reference",
+    metavar="CORPUS",
+    type=Path,
+    help="Recalibrate and validate on these speakers, degraded to match the case.",
+)
+@options.population
+@options.seed("For the degradations of the reference.")
 @options.comparison_model
 @selection_options()
 @options.voice("known")
@@ -40,6 +48,9 @@ def compare(
     questioned: Path,
     report: Path | None,
     as_json: bool,
+    reference: Path | None,
+    population: str | None,
+    seed: int,
     model: Path | None,
     **selection: Any,
 ) -> None:
@@ -51,10 +62,13 @@ def compare(
     If QUESTIONED holds several voices, the ratio is for the known speaker being one of them. A
     known recording of several voices is refused, until --known-voice chooses one.
 
+    The reference is a manifest or a folder, as for `validate`. If the validation shows that the
+    ratios are useless in the case's conditions, none is given.
+
     \b
     Examples:
       voxtrace compare interview.wav call.wav --report case.html
-      voxtrace compare interview.wav call.wav --known-voice 2
+      voxtrace compare interview.wav call.wav --known-voice 2 --reference reference.csv
       voxtrace compare a.wav b.wav call.wav --questioned-channel 1 --questioned-end 40
       voxtrace compare a.wav call.wav --known-textgrid a.TextGrid --known-tier suspect
       voxtrace compare a.wav call.wav --questioned-segments call.rttm --questioned-label S1
@@ -65,19 +79,33 @@ def compare(
         if file := selection[option]:
             remedy = f"use --known-{option} or --questioned-{option}"
             *known_side, selected = sharing(file, [*known_side, selected], remedy)
-    check_outputs([report], [*known_side, selected, model])
-    if report and report.suffix.lower() not in ("", ".html", ".htm"):
-        raise InputError(f"{report}: a report is HTML; name it .html, and print it from a browser")
-    voices = {name: selection[name] for name in ("known_voice", "questioned_voice")}
-    comparison = vt.compare(known_side, selected, model=model, **voices)
+    if not reference and (population or seed):
+        raise InputError("--population and --seed need --reference")
+    corpus = vt.read_corpus(reference, require=["speaker"]) if reference else None
+    check_outputs([report], [*known_side, selected, model, *(corpus or ())])
     if report:
-        from voxtrace.case.report import write_report
+        from voxtrace.case.report import check_report_name
 
-        given = options.given({"report": report, "model": model, **selection})
+        check_report_name(report)
+    comparison = vt.compare(
+        known_side,
+        selected,
+        model=model,
+        known_voice=selection["known_voice"],
+        questioned_voice=selection["questioned_voice"],
+        reference=corpus,
+        population=(population or f"the speakers of {reference.name}") if reference else None,
+        seed=seed,
+    )
+    if comparison.validation:
+        print_errors("Left out", comparison.validation.validation.left_out)
+    if report:
+        validated = {"reference": reference, "population": population, "seed": seed or None}
+        given = options.given({"report": report, "model": model, **validated, **selection})
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
         paths = [str(path) for path in (*known, questioned)]
         guard = ["--"] * any(path.startswith("-") for path in paths)
-        write_report(
+        vt.write_report(
             report, comparison, command=shlex.join(["voxtrace", "compare", *flags, *guard, *paths])
         )
     if as_json:

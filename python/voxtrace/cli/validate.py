@@ -35,7 +35,7 @@ _INTERVAL = ("95% from", "to")
 @click.option(
     "--semitones", type=float, help="The size of a disguise.", show_default="2 to 8, up or down"
 )
-@click.option("--population", help="Who the speakers are, in words, for reports.")
+@options.population
 @options.seed("For the degradations and the intervals.")
 @options.scheduler
 def validate(source: Path, out: Path, scores: bool, seed: int, **settings: Any) -> None:
@@ -119,7 +119,7 @@ def _of_recordings(source: Path, out: Path, seed: int, settings: dict[str, Any])
     )
     echo(f"The recalibrated model{adapted} supports log10 LR {low:+.1f} to {high:+.1f}.")
     if not found.informative:
-        echo("Its Cllr is near 1, or may be: it can give no ratio in these conditions.")
+        echo("Its Cllr is near 1: it can give no ratio in these conditions.")
     write_validation(out, found, inputs)
 
 

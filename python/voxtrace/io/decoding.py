@@ -50,6 +50,8 @@ class Decoder:
     """The length, where it is known before decoding."""
     encoding: str | None = None
     """One of `PLAIN_ENCODINGS`, or None for a lossy codec."""
+    codec = ""
+    """The library's name for it."""
     first_channel = 0
     """The number in the file of this track's first channel."""
     tracks = 1
@@ -99,6 +101,7 @@ class _WaveDecoder(Decoder):
         self._sound, self.frames = sound, sound.getnframes()
         self.sample_rate, self.channels = sound.getframerate(), sound.getnchannels()
         self.encoding = "PCM_16" if sound.getsampwidth() == 2 else "PCM_32"
+        self.codec = f"PCM_{8 * sound.getsampwidth()}"
 
     def skip_to(self, frame: int) -> None:
         self.position = min(frame, self.frames)
@@ -122,6 +125,7 @@ class _SndfileDecoder(Decoder):
     def __init__(self, sound: Any, file: BinaryIO) -> None:
         self._sound, self._file = sound, file
         self.encoding = sound.subtype if sound.subtype in PLAIN_ENCODINGS else None
+        self.codec = f"{sound.subtype} in {sound.format}"
         self.sample_rate, self.channels = sound.samplerate, sound.channels
         self.frames = sound.frames
 

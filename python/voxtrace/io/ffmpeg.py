@@ -148,6 +148,7 @@ class FfmpegDecoder(Decoder):
         self.first_channel, self.tracks = starts[index], len(tracks)
         codec = tracks[index].codec_context
         self.encoding = _ENCODINGS.get(codec.name.removesuffix("le").removesuffix("be"))
+        self.codec = f"{codec.name} in {container.format.name}"
         may_be_joined = container.format.name in _UNTIMED and self._layout.open_ended
         self._may_change = may_be_joined or container.format.name in ("flv", "mpeg", "mpegts")
         if codec.name == "flac":
