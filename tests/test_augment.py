@@ -112,3 +112,16 @@ def test_suppression_quietens_the_pauses_and_keeps_the_speech(seed):
     cleaned = augment.suppress_noise(noisy, rng).samples
     assert cleaned[:20000].std() < 0.85 * 0.03
     np.testing.assert_allclose(cleaned[25000:31000], burst[25000:31000], atol=0.15)
+
+
+def test_a_harsh_suppressor_also_takes_soft_sounds():
+    times = np.arange(48000)
+    tones = np.sin(times / 3) * (times >= 40000) + 0.03 * np.sin(times / 2) * (times // 8000 == 3)
+    noisy = vt.Audio(tones + np.random.default_rng(0).normal(0, 0.03, len(times)), 16000)
+
+    def left_of_the_soft_one(harsh):
+        rngs = map(np.random.default_rng, range(9))
+        cleaned = [augment.suppress_noise(noisy, rng, harsh=harsh).samples for rng in rngs]
+        return np.median(np.array(cleaned)[:, 24000:32000] @ tones[24000:32000])
+
+    assert left_of_the_soft_one(harsh=True) < 0.7 * left_of_the_soft_one(harsh=False)

@@ -143,8 +143,12 @@ def background(audio: Audio, rng: Rng, sound: Audio, *, snr_db: float = 15.0) ->
     return Audio(audio.samples + gain * stretch, audio.sample_rate)
 
 
-def suppress_noise(audio: Audio, rng: Rng) -> Audio:
-    """Pass through a random spectral noise suppressor, as telephones and editors have."""
+def suppress_noise(audio: Audio, rng: Rng, *, harsh: bool = False) -> Audio:
+    """Pass through a random spectral noise suppressor, as telephones and editors have.
+
+    A `harsh` one is set too high, so that it takes the weaker speech with the noise, and its
+    estimate of the noise wanders.
+    """
     _check(audio, rng)
     hop = max(1, round(rng.choice([0.008, 0.016]) * audio.sample_rate))
     if not audio.samples.any():
@@ -157,7 +161,15 @@ def suppress_noise(audio: Audio, rng: Rng) -> Audio:
     # Some suppressors measure the noise's colour; others assume it, and eat the weak bands.
     assumed = rng.choice([0, rng.uniform()])
     threshold = hiss ** (1 - assumed) * hiss.mean() ** assumed * 10 ** rng.uniform(0.2, 1.2)
-    gains = (1 - threshold / power).clip(10 ** rng.uniform(-3.5, -1)) ** rng.uniform(0.5, 1)
+    if harsh:  # Wiener's rule, which also dims what stands well over the threshold
+        wander = ndimage.gaussian_filter1d(
+            rng.standard_normal(len(power)), 0.4 * audio.sample_rate / hop
+        )
+        decades = rng.uniform(0.3, 1.2) + rng.uniform(0, 0.9) * wander / (wander.std() + 1e-9)
+        threshold = threshold * 10 ** decades.clip(-2, 2)[:, None]
+        gains = (power / (power + threshold)) ** rng.uniform(1, 2) + 10 ** rng.uniform(-2, -1.2)
+    else:
+        gains = (1 - threshold / power).clip(10 ** rng.uniform(-3.5, -1)) ** rng.uniform(0.5, 1)
     frames = fft.irfft(spectra * gains.astype(np.float32)) * window
     joined = (frames[:-1, hop:] + frames[1:, :hop]).ravel()[: len(audio.samples)]
     return Audio(joined * np.abs(audio.samples).max(), audio.sample_rate)

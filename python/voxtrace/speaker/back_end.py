@@ -14,6 +14,7 @@ from voxtrace.dsp.products import code_products, matmul
 from voxtrace.errors import InputError
 from voxtrace.models.discriminant import discriminant_axes, group_means
 from voxtrace.models.nap import fit_nap
+from voxtrace.models.network import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,10 @@ class Directions:
             rows = np.rint(rows * (127 / peaks)).astype(np.int8, order="C")
         return cls(rows, _inverse_lengths(rows.astype(np.float32)))
 
+    def standardised(self) -> Floats:
+        """The rows with a mean square of 1, as a network takes them."""
+        return np.asarray(self.codes * (self.scales[:, None] * self.codes.shape[1] ** 0.5))
+
     def cosines(self, other: "Directions") -> Floats:
         """As (rows, other's rows)."""
         products = code_products(self.codes, other.codes)
@@ -48,6 +53,8 @@ class Prints(Directions):
     """Of each row's cosines with the members of the cohort nearest to it."""
     inner: "Prints | None" = None
     """The same in a back end's `Subspace`."""
+    damage: Floats | None = None
+    """From 0 to 1: how much of each row is thought to be lost to noise, a room or processing."""
 
     @classmethod
     def joined(cls, parts: "Sequence[Prints]") -> Self:
@@ -55,12 +62,15 @@ class Prints(Directions):
         columns = zip(*(part._arrays for part in parts), strict=True)
         codes, scales, means, spreads = map(np.concatenate, columns)
         inner = [part.inner for part in parts if part.inner]
-        return cls(codes, scales, means, spreads, cls.joined(inner) if inner else None)
+        damages = [part.damage for part in parts if part.damage is not None]
+        damage = np.concatenate(damages) if damages else None
+        return cls(codes, scales, means, spreads, cls.joined(inner) if inner else None, damage)
 
     def take(self, rows: NDArray[np.intp]) -> "Prints":
         """Some of the rows."""
         codes, scales, means, spreads = (array[rows] for array in self._arrays)
-        return Prints(codes, scales, means, spreads, self.inner and self.inner.take(rows))
+        damage = None if self.damage is None else self.damage[rows]
+        return Prints(codes, scales, means, spreads, self.inner and self.inner.take(rows), damage)
 
     @property
     def _arrays(self) -> tuple[NDArray[Any], ...]:
@@ -86,6 +96,8 @@ class Subspace:
     cohort: NDArray[np.int8]
     weight: float
     """Of its score, beside that of what NAP leaves."""
+    damage: Network | None = None
+    """From a direction on those axes to `Prints.damage`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +170,9 @@ class BackEnd:
         inner = self._normalised(matmul(inside, self.subspace.axes), cohort)
         # What NAP leaves is so even that strangers spread about twice as far as random directions.
         outer, spreads = Directions.of(rows), np.full(len(rows), 2 / rows.shape[1] ** 0.5, "f4")
-        return Prints(outer.codes, outer.scales, 0 * spreads, spreads, inner)
+        network = self.subspace.damage
+        damage = network(inner.standardised())[:, 0].clip(0, 1) if network else None
+        return Prints(outer.codes, outer.scales, 0 * spreads, spreads, inner, damage)
 
     def _normalised(self, rows: Floats, cohort: Directions) -> Prints:
         directions = Directions.of(rows)

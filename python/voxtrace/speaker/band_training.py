@@ -21,6 +21,7 @@ from voxtrace.io.recording import Recording
 from voxtrace.models.mixture import train_mixture
 from voxtrace.progress import track
 from voxtrace.speaker.back_end import BackEnd
+from voxtrace.speaker.damage import with_damage
 from voxtrace.speaker.scorer import Band
 from voxtrace.speaker.supervectors import SupervectorEmbedder
 from voxtrace.speaker.training_scenes import Surroundings, changed, disguised
@@ -94,8 +95,8 @@ class Material:
     seed: np.random.SeedSequence
     ambient: Sequence[Audio]
 
-    def copies(self, pieces: int) -> Iterator[tuple[Speech, float, bool]]:
-        """Each with its shift, and whether it is wideband."""
+    def copies(self, pieces: int) -> Iterator[tuple[Speech, float, bool, int]]:
+        """Each with its shift, whether it is wideband, and its piece. The original comes first."""
         audio, rng = self.recording.load(RATE, one_speaker=True), np.random.default_rng(self.seed)
         parts = np.array_split(audio.samples, max(1, round(audio.seconds / _PIECE_SECONDS)))
         for i in rng.permutation(len(parts))[:pieces]:
@@ -110,7 +111,7 @@ class Material:
             for copy, shift in copies:
                 speech = Speech(copy)
                 if sum(x.speech_seconds for x in speech.passages(CASEWORK)) >= MIN_SPEECH_SECONDS:
-                    yield speech, shift, copy.sample_rate == RATE
+                    yield speech, shift, copy.sample_rate == RATE, i
 
 
 def train_embedders(
@@ -147,13 +148,24 @@ def train_bands(
         for j, embedder in enumerate(own):
             parts = [each.pop((i, j), []) for each in vectors]
             _, groups = np.unique(np.repeat(speakers, [*map(len, parts)]), return_inverse=True)
-            fitted = _fit_band(embedder, np.array([*chain(*parts)]), groups)
+            pieces = [(k, piece) for k, own in enumerate(parts) for piece, _ in own]
+            rows = np.array([vector for _, vector in chain(*parts)])
+            fitted = _fit_band(embedder, rows, groups, _firsts(pieces))
             bands.append(Band(*fitted, WIDEBAND_HZ, _WIDE_SHARE) if j else Band(*fitted, 0, 1))
         yield tuple(bands)
 
 
+def _firsts(keys: Sequence[object]) -> NDArray[np.intp]:
+    """For each key, the place where it first occurs."""
+    places = dict[object, int]()
+    return np.array([places.setdefault(key, i) for i, key in enumerate(keys)], np.intp)
+
+
 def _fit_band(
-    embedder: SupervectorEmbedder, rows: NDArray[Any], groups: NDArray[np.intp]
+    embedder: SupervectorEmbedder,
+    rows: NDArray[Any],
+    groups: NDArray[np.intp],
+    originals: NDArray[np.intp],
 ) -> tuple[SupervectorEmbedder, BackEnd]:
     if not len(rows) or not groups.any():
         raise InputError("too few speakers have 1.5 s of speech in a stretch of 10 s")
@@ -161,12 +173,13 @@ def _fit_band(
     weightings = tuple(Weighting.fit(part, groups, len(ubm.weights)) for part, ubm in views)
     embedder = replace(embedder, weightings=weightings)
     rank = max(2, min(_MOST_RANK, min(rows.shape) // _ROWS_PER_DIRECTION))
-    return embedder, BackEnd.fit_with_subspace(embedder.weighted(rows), groups, rank)
+    rows = embedder.weighted(rows)
+    return embedder, with_damage(BackEnd.fit_with_subspace(rows, groups, rank), rows, originals)
 
 
 def _frames(most: int, material: Material) -> dict[CepstralView, Floats]:
     parts = {view: [np.empty((0, view.width), np.float32)] for view in chain(*_VIEWS)}
-    for speech, shift, wideband in material.copies(pieces=1):
+    for speech, shift, wideband, _ in material.copies(pieces=1):
         for view in chain(*_VIEWS[: 1 + wideband]):
             parts[view] += [view.frames(x, shift) for x in speech.passages(CASEWORK)]
     frames = {view: np.vstack(own) for view, own in parts.items()}
@@ -177,12 +190,13 @@ def _embed(
     unheard: Sequence[Collection[str]],
     embedders: Sequence[Sequence[SupervectorEmbedder]],
     material: Material,
-) -> dict[tuple[int, int], list[NDArray[np.float16]]]:
-    """By set and band."""
+) -> dict[tuple[int, int], list[tuple[int, NDArray[np.float16]]]]:
+    """By set and band, each with its piece."""
     vectors = defaultdict(list)
-    for speech, shift, wideband in material.copies(_MOST_PIECES):
+    for speech, shift, wideband, piece in material.copies(_MOST_PIECES):
         for i, own in enumerate(embedders):
             if material.recording.speaker not in unheard[i]:
                 for j, embedder in enumerate(own[: 1 + wideband]):
-                    vectors[i, j].append(embedder.embed(speech, np.array([shift]))[0].astype("f2"))
+                    [vector] = embedder.embed(speech, np.array([shift]))
+                    vectors[i, j].append((piece, vector.astype("f2")))
     return vectors

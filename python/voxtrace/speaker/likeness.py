@@ -126,12 +126,20 @@ def _nearness_to_cohort(one: Voiceprint) -> float:
     return 10 * float(prints.means[one.log_weights.argmax()]) - 3 if prints else 0
 
 
+def _damage(one: Voiceprint) -> float:
+    """The mean over its bands and readings, in halves."""
+    known = [x.damage for x in one.bands if x and x.damage is not None]
+    return 2 * float(np.mean(known, axis=0) @ np.exp(one.log_weights)) if known else 0
+
+
 SURROUNDINGS: dict[str, Term] = {
     "background": lambda trials: trials.once(_background),
     "sound in the gaps": _gaps,
     "treble in the gaps": lambda trials: trials.once(_treble_in_gaps),
     "ringing": lambda trials: trials.paired(np.maximum, _ringing),
     "both ringing": lambda trials: trials.paired(np.minimum, _ringing),
+    "damaged": lambda trials: trials.paired(np.maximum, _damage),
+    "both damaged": lambda trials: trials.paired(np.minimum, _damage),
     "nearer to the cohort": lambda trials: trials.paired(np.maximum, _nearness_to_cohort),
     "farther from the cohort": lambda trials: trials.paired(np.minimum, _nearness_to_cohort),
 }

@@ -11,7 +11,7 @@ from voxtrace.augment.channels import Rng
 from voxtrace.io.audio import Audio
 
 _KINDS = {"room": 0.26, "music": 0.22, "fan": 0.2, "ambient": 0.27, "hum": 0.05}
-_ALSO_IN_A_ROOM, _SUPPRESSED, _OWN_MICROPHONE = 0.12, 0.3, 0.4
+_ALSO_IN_A_ROOM, _SUPPRESSED, _OWN_MICROPHONE = 0.12, 0.4, 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,8 @@ class Surroundings:
         if self.microphone is not None:
             audio = augment.microphone(audio, np.random.default_rng(self.microphone))
         if self.suppressor is not None:
-            audio = augment.suppress_noise(audio, np.random.default_rng(self.suppressor))
+            settings, harsh = np.random.default_rng(self.suppressor), self.suppressor % 2 == 1
+            audio = augment.suppress_noise(audio, settings, harsh=harsh)
         return audio
 
 
