@@ -25,7 +25,10 @@ MODULES = [
     "voxtrace.compat.librosa.feature",
     "voxtrace.compat.librosa.effects",
     "voxtrace.compat.python_speech_features",
+    "voxtrace.compat.python_speech_features.sigproc",
     "voxtrace.compat.kaldi",
+    "voxtrace.compat.parselmouth",
+    "voxtrace.compat.parselmouth.praat",
     "voxtrace.compat.praat",
 ]
 

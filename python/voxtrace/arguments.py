@@ -19,7 +19,8 @@ T = TypeVar("T")
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a finite float between `low` and `high`, inclusive."""
-    if isinstance(value, Real) and not isinstance(value, bool):
+    # The abstract class is slow to ask, which shows in calls on short clips.
+    if type(value) in (int, float) or (isinstance(value, Real) and not isinstance(value, bool)):
         amount: Any = value
         if low <= amount <= high and abs(amount) < 1e300:
             return float(amount)
@@ -75,13 +76,13 @@ def within_memory(what: str, values: float) -> None:
         raise InputError(f"{what} would hold {values:.3g} values; the limit is {limits.MAX_VALUES}")
 
 
-def numeric(name: str, values: ArrayLike) -> NDArray[Any]:
+def numeric(name: str, values: ArrayLike, *, complex_too: bool = False) -> NDArray[Any]:
     """Return `values` as an array of real numbers, in the type and layout that it has."""
     try:
         checked = np.asarray(values)
     except (ValueError, TypeError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
-    if checked.dtype.kind not in "fiub":
+    if checked.dtype.kind not in ("fiubc" if complex_too else "fiub"):
         raise InputError(f"{name} must be an array of real numbers, not of {checked.dtype}")
     within_memory(name, checked.size)
     return checked

@@ -90,3 +90,13 @@ def test_subtract_mean():
 def test_dither_empty_filters_and_unknown_options_are_errors(options):
     with pytest.raises(InputError):
         kaldi.fbank(SOUND, **options)
+
+
+def test_torchaudios_shapes_are_taken_and_a_second_channel_must_be_chosen():
+    stereo = babble(np.random.default_rng(0), 8000).reshape(2, -1)
+    for function in kaldi.mfcc, kaldi.fbank:
+        np.testing.assert_array_equal(function(stereo[:1]), function(stereo[0]))
+        np.testing.assert_array_equal(function(stereo, channel=1), function(stereo[1]))
+        for ambiguous in stereo, stereo[:1].T:
+            with pytest.raises(InputError, match="shape"):
+                function(ambiguous)

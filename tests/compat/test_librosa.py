@@ -1,10 +1,14 @@
 import inspect
+import io
+import sys
 from operator import attrgetter
 
 import numpy as np
 import pytest
+import soundfile
 
 from signals import assert_within_range, babble, cents, decibels, draw, strongest_hertz, tone
+from tools import reference
 from voxtrace import InputError
 from voxtrace.compat import librosa
 
@@ -42,22 +46,17 @@ def mel_options(rng):
 @pytest.mark.parametrize(
     "name",
     [
-        "feature.mfcc",
-        "feature.melspectrogram",
-        "feature.delta",
-        "lpc",
-        "resample",
-        "effects.pitch_shift",
-        "effects.time_stretch",
-        "effects.preemphasis",
+        f"{module}.{name}"
+        for module in ("core", "feature", "effects")
+        for name in reference.public(f"voxtrace.compat.librosa.{module}")
     ],
 )
 def test_signatures_match(name):
     def described(module):
         found = inspect.signature(attrgetter(name)(module)).parameters.values()
-        return [
-            (each.name, each.kind, None if each.name == "y" else each.default) for each in found
-        ]
+        # The default of yin's `win_length` is a private marker of librosa's.
+        plain = {each.name: repr(each.default) for each in found} | {"y": "", "win_length": ""}
+        return [(each.name, each.kind, plain[each.name]) for each in found]
 
     assert described(librosa) == described(peer)
 
@@ -151,11 +150,205 @@ def test_effects_match_in_length_and_pitch(sr):
         assert abs(decibels(found, y)) < 0.2
 
 
-def test_unsupported_arguments_are_errors():
+def stft_options(rng):
+    options = mel_options(rng)
+    return {
+        name: options[name]
+        for name in ("n_fft", "win_length", "hop_length", "window", "center", "pad_mode")
+    }
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_stft_and_istft(seed):
+    rng = np.random.default_rng(seed)
+    y, options = audio(rng), stft_options(rng)
+    found, expected = librosa.stft(y, **options), peer.stft(y, **options)
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    assert np.abs(found - expected).max() < 1e-5 * np.abs(expected).max()
+    # A changed spectrogram, under a window whose small ends do not magnify rounding.
+    changed = expected * rng.uniform(size=expected.shape).astype(y.dtype)
+    options |= draw(rng, length=[None, 1000, 12000], window=["hamming", ("kaiser", 3.0)])
+    del options["pad_mode"]
+    assert_within_range(librosa.istft(changed, **options), peer.istft(changed, **options), 1e-5)
+
+
+def test_a_long_signal_comes_back_from_its_stft_and_fills_the_given_arrays():
+    y = babble(np.random.default_rng(0), 300_000)
+    spectra, back = np.zeros((1025, 600), np.complex64), np.empty_like(y)
+    found = librosa.stft(y, out=spectra)
+    assert found.shape == (1025, 586)
+    librosa.istft(spectra[:, :586], length=len(y), out=back)
+    assert_within_range(back, y, 1e-6)
+
+
+@pytest.mark.parametrize("name", ["power_to_db", "amplitude_to_db"])
+@pytest.mark.parametrize("seed", range(12))
+def test_decibels(name, seed):
+    rng = np.random.default_rng(seed)
+    values = np.abs(peer.stft(audio(rng) * 30000.0)) ** 2 * rng.integers(2, size=(1025, 1))
+    options = draw(rng, ref=[1.0, 30, np.max, np.mean], amin=[1e-10, 1e-3], top_db=[80.0, 30, None])
+    ours, theirs = getattr(librosa, name), getattr(peer, name)
+    assert_within_range(ours(values, **options), theirs(values, **options), 1e-6)
+    assert ours(100, **options) == pytest.approx(theirs(100, **options))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_spectral_shapes(seed):
+    rng = np.random.default_rng(seed)
+    y, framing = audio(rng), stft_options(rng)
+    y[..., :1500] *= seed % 3 > 0
+    bins = framing["n_fft"] // 2 + 1
+    hertz = draw(rng, sr=[8000, 22050], freq=[None, None, np.geomspace(30, 4000, bins)])
+    for name, options in [
+        ("centroid", hertz),
+        ("bandwidth", hertz | draw(rng, p=[2, 1, 3.5], norm=[True, False])),
+        ("rolloff", hertz | draw(rng, roll_percent=[0.85, 0.1, 0.99])),
+        ("flatness", draw(rng, power=[2.0, 1, 1.5], amin=[1e-10, 1e-4])),
+    ]:
+        ours, theirs = (getattr(each.feature, f"spectral_{name}") for each in (librosa, peer))
+        for given in {"y": y}, {"S": np.abs(peer.stft(y, **framing))}:
+            found, expected = (f(**given, **framing, **options) for f in (ours, theirs))
+            if name == "rolloff":  # rounding can tip a sum into the next bin
+                assert np.sum(~np.isclose(found, expected, rtol=1e-6)) <= 1 + found.size // 100
+                found = np.where(np.abs(found - expected) < 90, expected, found)
+            assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+            np.testing.assert_allclose(found, expected, rtol=1e-3, err_msg=name)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_rms_and_zero_crossing_rate(seed):
+    rng = np.random.default_rng(seed)
+    y = np.round(audio(rng), 2)
+    framing = draw(rng, frame_length=[2048, 401, 7], hop_length=[512, 160], center=[True, False])
+    options = framing | draw(rng, pad_mode=["constant", "reflect", "wrap"], dtype=["f4", "f8"])
+    for given in {"y": y}, {"S": peer.stft(y, n_fft=framing["frame_length"])}:
+        found, expected = (each.feature.rms(**given, **options) for each in (librosa, peer))
+        assert_within_range(found, expected, 1e-5)
+    options = framing | draw(
+        rng, threshold=[1e-10, 0.015], pad=[False, True], zero_pos=[True, False]
+    )
+    found, expected = (each.feature.zero_crossing_rate(y, **options) for each in (librosa, peer))
+    assert_within_range(found, expected, 1e-12)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_trim_and_split(seed):
+    rng = np.random.default_rng(seed)
+    y = audio(rng) * (seed > 0)
+    options = draw(
+        rng,
+        top_db=[60, 20, 8, -3],
+        ref=[np.max, 0.1],
+        frame_length=[2048, 400],
+        hop_length=[512, 100],
+        aggregate=[np.max, np.mean],
+    )
+    for name in "trim", "split":
+        found, expected = (getattr(each.effects, name)(y, **options) for each in (librosa, peer))
+        np.testing.assert_equal(found, expected)
+
+
+def yin_options(rng):
+    return draw(
+        rng,
+        sr=[16000, 22050],
+        fmin=[65, 80.5],
+        fmax=[400, 2093],
+        frame_length=[2048, 1024, 777],
+        hop_length=[None, 160],
+        center=[True, False],
+        pad_mode=["constant", "reflect"],
+    )
+
+
+@pytest.fixture(scope="module")
+def speech(example):
+    """Two channels, of which the second starts in digital silence."""
+    first, second = (librosa.load(example(name), sr=16000)[0] for name in ("john-1", "cori-1"))
+    return np.stack([first[8000:24000], np.r_[np.zeros(4000, "f4"), second[8000:20000]]])
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_yin(seed, speech):
+    rng = np.random.default_rng(seed)
+    options = yin_options(rng) | draw(rng, trough_threshold=[0.1, 0.3])
+    found, expected = librosa.yin(speech, **options), peer.yin(speech, **options)
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    assert np.mean(cents(found, expected) < 0.1) > 0.98
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_pyin(seed, speech):
+    rng = np.random.default_rng(seed)
+    options = yin_options(rng) | draw(
+        rng,
+        n_thresholds=[100, 30],
+        beta_parameters=[(2, 18), (2.5, 9)],
+        boltzmann_parameter=[2, 0.5],
+        resolution=[0.2, 0.34],
+        max_transition_rate=[35.92, 20],
+        switch_prob=[0.01, 0.1],
+        no_trough_prob=[0.01, 0.2],
+        fill_na=[np.nan, 0],
+    )
+    found, expected = librosa.pyin(speech, **options), peer.pyin(speech, **options)
+    assert expected[1].mean() > 0.2
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+        assert np.isclose(ours, theirs, atol=1e-6, equal_nan=True).mean() > 0.98
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_load(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    path = tmp_path / f"a.{rng.choice(['wav', 'flac'])}"
+    sound = babble(rng, 24000).reshape(rng.choice([1, 2, 3]), -1)
+    soundfile.write(path, sound.T, 16000, rng.choice(["PCM_16", "PCM_24"]))
+    options = draw(
+        rng,
+        sr=[22050, None, 16000, 8000],
+        mono=[True, False],
+        offset=[0.0, 0.12345],
+        duration=[None, 0.25555, 100],
+        dtype=[np.float32, np.float64],
+    )
+    (found, rate), (expected, own) = librosa.load(path, **options), peer.load(path, **options)
+    assert (found.shape, found.dtype, rate) == (expected.shape, expected.dtype, own)
+    assert decibels(found - expected, expected) < (-130 if rate == 16000 else -40)
+
+
+def wav_in_memory():
+    soundfile.write(file := io.BytesIO(), tone(200), 16000, format="WAV")
+    return io.BytesIO(file.getvalue())
+
+
+LEFT_TO_LIBROSA = [
+    lambda module: module.hz_to_midi(440.0),
+    lambda module: module.util.normalize(tone(200)),
+    lambda module: module.feature.poly_features(y=tone(200)),
+    lambda module: module.effects.deemphasis(tone(200)),
+    lambda module: module.resample(tone(200), orig_sr=2, target_sr=1, res_type="fft"),
+    lambda module: module.effects.time_stretch(tone(200), rate=2, n_fft=512),
+    lambda module: module.feature.spectral_bandwidth(y=tone(200), centroid=np.ones((1, 32))),
+    lambda module: module.load(wav_in_memory())[0],
+]
+
+
+@pytest.mark.parametrize("use", LEFT_TO_LIBROSA)
+def test_the_rest_is_left_to_librosa_and_its_absence_is_named(use, monkeypatch):
+    np.testing.assert_array_equal(use(librosa), use(peer))
+    for name in [name for name in sys.modules if name.partition(".")[0] == "librosa"]:
+        monkeypatch.setitem(sys.modules, name, None)
+    with pytest.raises(InputError, match=r"leaves .+ to librosa, which is not installed"):
+        use(librosa)
+    assert not hasattr(librosa, "display")
+
+
+def test_mistaken_arguments_are_errors():
     y = tone(200)
     for call in [
-        lambda: librosa.resample(y, orig_sr=2, target_sr=1, res_type="linear"),
-        lambda: librosa.effects.time_stretch(y, rate=2, n_fft=512),
+        lambda: librosa.resample(y, orig_sr=2, target_sr=1, res_type="best"),
+        lambda: librosa.effects.time_stretch(y, rate=2, nfft=512),
         lambda: librosa.feature.mfcc(y=y, n_mel=40),
         lambda: librosa.feature.mfcc(y=y.astype(np.int16)),
     ]:

@@ -12,6 +12,8 @@ from voxtrace.io import examples
 parselmouth = pytest.importorskip("parselmouth")
 PATH = examples.folder() / "kristin-1.opus"
 
+OTHERS = "tracks", "name", "class_name"
+
 
 def sound_at(rate, length=None):
     samples = vt.load(PATH, rate).samples[rate // 2 :][: length or rate + 11]
@@ -61,7 +63,7 @@ def test_queries_match_on_a_stereo_sound_that_starts_late():
                     [getattr(f, query)(n, time, unit) for n in (1, 3, 5, 6)] for f in (ours, theirs)
                 )
                 np.testing.assert_allclose(found, expected, rtol=2e-3)
-    for name in (name for name in dir(ours) if name[0] != "_" and name != "tracks"):
+    for name in (name for name in dir(ours) if name[0] != "_" and name not in OTHERS):
         found, expected = getattr(ours, name), getattr(theirs, name)
         if callable(found):
             given = [2] * sum(

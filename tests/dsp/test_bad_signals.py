@@ -74,6 +74,18 @@ CALLS = [
     (librosa.effects.pitch_shift, "y", SOUND, {"sr": 16000, "n_steps": 2}, []),
     (librosa.effects.time_stretch, "y", SOUND, {"rate": 1.2}, []),
     (librosa.effects.preemphasis, "y", SOUND, {}, []),
+    (librosa.effects.trim, "y", SOUND, {}, []),
+    (librosa.stft, "y", SOUND, {}, []),
+    (librosa.istft, "stft_matrix", MATRIX, {}, []),
+    (librosa.yin, "y", SOUND, {"fmin": 100, "fmax": 400}, []),
+    (librosa.pyin, "y", SOUND, {"fmin": 100, "fmax": 400, "resolution": 0.5}, []),
+    (librosa.feature.rms, "y", SOUND, {}, []),
+    (librosa.feature.zero_crossing_rate, "y", SOUND, {}, ["threshold", "pad", "ref_magnitude"]),
+    (librosa.feature.spectral_bandwidth, "y", SOUND, {}, []),
+    (librosa.feature.spectral_rolloff, "S", abs(MATRIX), {}, []),
+    (librosa.feature.spectral_flatness, "y", SOUND, {}, []),
+    (psf.sigproc.framesig, "sig", SOUND, {"frame_len": 400, "frame_step": 160}, []),
+    (psf.sigproc.logpowspec, "frames", MATRIX, {"NFFT": 64}, []),
 ]
 pytestmark = [
     pytest.mark.parametrize(("function", "name", "good", "fixed", "extra"), CALLS),
@@ -92,7 +104,9 @@ def test_bad_input_gives_a_finite_result_or_our_error(function, name, good, fixe
     for change in single + pairs:
         with suppress(vt.VoxtraceError):
             result = function(**{name: good} | fixed | change)
-            assert all(np.isfinite(part).all() for part in parts(result)), change
+            # pyin's first result marks unvoiced frames with NaN.
+            checked = parts(result)[function is librosa.pyin :]
+            assert all(np.isfinite(part).all() for part in checked), change
 
 
 def test_memory_layout_does_not_matter(function, name, good, fixed, extra):

@@ -5,6 +5,7 @@ from . import copies as copies
 from . import gmm as gmm
 from . import hmm as hmm
 from . import kernel as kernel
+from . import periods as periods
 from . import signal as signal
 from . import spectral as spectral
 from . import voice as voice

@@ -2,23 +2,43 @@
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from voxtrace import arguments
 from voxtrace.arguments import Floats
+from voxtrace.compat._original import UnsupportedError
 from voxtrace.errors import InputError
 
 # librosa's band-limited resamplers whose quality our one filter stands in for.
-RESAMPLERS = ("soxr_hq", "soxr_mq", "soxr_lq", "kaiser_best", "kaiser_fast", "polyphase")
+_RESAMPLERS = ("soxr_hq", "soxr_mq", "soxr_lq", "kaiser_best", "kaiser_fast", "polyphase")
+_OTHER_RESAMPLERS = (
+    *("soxr_vhq", "soxr_qq", "fft", "scipy", "linear", "zero_order_hold"),
+    *("sinc_best", "sinc_medium", "sinc_fastest"),
+)
 
 
 def refuse(unsupported: Mapping[str, object]) -> None:
     """Raise if any keyword argument is left over."""
     if unsupported:
         raise InputError(f"voxtrace does not support the argument(s) {', '.join(unsupported)}")
+
+
+def check_resampler(res_type: str) -> None:
+    """Raise unless our filter stands in for this resampler of librosa's."""
+    if arguments.choice("res_type", res_type, _RESAMPLERS + _OTHER_RESAMPLERS) not in _RESAMPLERS:
+        raise UnsupportedError(f"res_type={res_type!r}")
+
+
+def dtype(value: DTypeLike, kinds: str) -> np.dtype[Any]:
+    """Return a NumPy type whose kind, such as "f" or "c", is among `kinds`."""
+    with suppress(TypeError):
+        if isinstance(value, type | str | np.dtype) and np.dtype(value).kind in kinds:
+            return np.dtype(value)
+    raise InputError(f"dtype must be a NumPy type of kind {' or '.join(kinds)}, not {value!r}")
 
 
 def real_array(name: str, values: ArrayLike, ndim: int | None = None) -> NDArray[Any]:
@@ -40,12 +60,12 @@ def axis(value: int, array: NDArray[Any]) -> int:
     return arguments.integer("axis", value, -array.ndim, array.ndim - 1) % array.ndim
 
 
-def window_bytes(values: ArrayLike, length: int) -> bytes:
-    """Return a caller's window as float32 bytes, which can be the key of a cache."""
-    window = arguments.array("the window", values, 1)
-    if len(window) != length:
-        raise InputError(f"the window has {len(window)} values, but a frame has {length}")
-    return window.tobytes()
+def window(values: ArrayLike, length: int, kind: DTypeLike = np.float32) -> NDArray[Any]:
+    """Return a caller's window, checked."""
+    weights = arguments.array("the window", values, 1, kind)
+    if len(weights) != length:
+        raise InputError(f"the window has {len(weights)} values, but a frame has {length}")
+    return weights
 
 
 def warn_if_empty(filters: Floats) -> None:

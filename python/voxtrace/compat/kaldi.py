@@ -7,6 +7,7 @@ Both functions take `frame_length=25` and `frame_shift=10` (ms), `preemphasis_co
 `remove_dc_offset=True`, `window_type="povey"`, `blackman_coeff=0.42`, `round_to_power_of_two=True`,
 `snip_edges=True`, `num_mel_bins=23`, `low_freq=20`, `high_freq=0`, `vtln_warp=1`, `vtln_low=100`,
 `vtln_high=-500`, `raw_energy=True`, `energy_floor=0`, `htk_compat=False` and `subtract_mean=False`.
+A waveform is (samples,), torchaudio's (1, samples), or (channels, samples) with a `channel`.
 """
 
 import math
@@ -93,6 +94,7 @@ def _extractor(
     energy_floor: float = 0.0,
     htk_compat: bool = False,
     subtract_mean: bool = False,
+    channel: int = -1,
     **unsupported: object,
 ) -> Callable[[ArrayLike], Floats]:
     _shared.refuse(unsupported)
@@ -129,7 +131,7 @@ def _extractor(
     least_log_energy = math.log(max(arguments.number("energy_floor", energy_floor), _EPSILON))
 
     def extract(waveform: ArrayLike) -> Floats:
-        audio = arguments.array("waveform", waveform, 1)
+        audio = arguments.array("waveform", _one_channel(waveform, channel), 1)
         frames = spectra.whole_frames(len(audio), length, hop)
         if not snip and (frames := (len(audio) + hop // 2) // hop):
             audio = np.pad(audio, length, "symmetric")[length + hop // 2 - length // 2 :]
@@ -141,6 +143,18 @@ def _extractor(
         return cmvn(out, variance=False) if centre else out
 
     return extract
+
+
+def _one_channel(waveform: ArrayLike, channel: int) -> ArrayLike:
+    """Kaldi and torchaudio read the first channel unless told; we do so only if it is alone."""
+    rows = np.atleast_2d(given := arguments.numeric("waveform", waveform))
+    chosen = arguments.integer("channel", channel, -1, len(rows) - 1)
+    if given.ndim not in (1, 2) or (chosen < 0 and len(rows) != 1):
+        raise InputError(
+            f"waveform has shape {given.shape}; give (samples,), (1, samples), or "
+            "(channels, samples) with a channel"
+        )
+    return np.asarray(rows[chosen])
 
 
 def _truncated(name: str, milliseconds: float, rate: float) -> int:

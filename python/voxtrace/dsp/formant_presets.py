@@ -57,7 +57,7 @@ def adaptive(
     voiced = times[np.isfinite(hertz)]
     rate = _occupied_rate(signal, sample_rate, voiced if len(voiced) else times)
     # Praat's Gaussian, less the tails that lie 65 dB down.
-    window = _gaussian(round(0.05 * rate))[round(0.005 * rate) : -round(0.005 * rate)]
+    window = gaussian(round(0.05 * rate))[round(0.005 * rate) : -round(0.005 * rate)]
     starts = _centred(times, rate, window)
     return Analysis(signal, sample_rate, times, rate, starts, window, 1.0, hertz)
 
@@ -114,7 +114,7 @@ def praat(
         times,
         round(rate),
         starts,
-        _gaussian(size)[: size // 2 * 2],
+        gaussian(size)[: size // 2 * 2],
         preemphasis=math.exp(-2 * math.pi * preemphasis_from / rate),
         order=order,
         n_formants=math.ceil(formants),
@@ -152,7 +152,8 @@ def _centred(times: Doubles, rate: int, window: Floats) -> NDArray[np.int64]:
     return np.rint(times * rate).astype(np.int64) - len(window) // 2
 
 
-def _gaussian(size: int) -> Floats:
+def gaussian(size: int) -> Floats:
+    """Praat's Gaussian window, lowered to reach zero just outside its ends."""
     place = (np.arange(size) - (size - 1) / 2) / (size + 1)
     edge = math.exp(-12)
     window: Floats = ((np.exp(-48 * place**2) - edge) / (1 - edge)).astype(np.float32)

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from voxtrace import arguments
+import numpy as np
+
+from voxtrace import arguments, limits
 from voxtrace.arguments import Floats
 from voxtrace.dsp.resampling import resample
+from voxtrace.io.formats import decoder_for
 from voxtrace.io.paths import PathLike, as_path
 from voxtrace.io.selection import time_range
 from voxtrace.io.stream import Stream
@@ -65,3 +68,17 @@ def load(
         samples=stream.read(sample_rate), sample_rate=int(sample_rate or stream.sample_rate)
     )
     return audio
+
+
+def load_channels(
+    path: PathLike, start: float = 0.0, seconds: float | None = None
+) -> tuple[Floats, int]:
+    """Read a file as (channels, samples), with its rate. Times are rounded down to samples."""
+    with decoder_for(as_path(path)) as decoder:
+        rate, channels = decoder.sample_rate, decoder.channels
+        decoder.skip_to(int(start * rate))
+        if seconds is None:
+            arguments.within_memory("it", ((decoder.frames or 0) - decoder.position) * channels)
+        most = limits.MAX_VALUES // channels + 1
+        frames = decoder.read(most if seconds is None else min(most, int(seconds * rate)))
+        return np.require(arguments.array("it", frames.T), requirements="W"), rate

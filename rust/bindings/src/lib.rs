@@ -5,6 +5,7 @@ mod copies;
 mod gmm;
 mod hmm;
 mod kernel;
+mod periods;
 mod signal;
 mod spectral;
 mod voice;
@@ -39,8 +40,8 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        copies::copies, gmm::gmm, hmm::hmm, kernel::kernel, signal::signal, spectral::spectral,
-        voice::voice,
+        copies::copies, gmm::gmm, hmm::hmm, kernel::kernel, periods::periods, signal::signal,
+        spectral::spectral, voice::voice,
     };
 
     #[pymodule_export]

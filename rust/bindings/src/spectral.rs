@@ -8,11 +8,11 @@ pub mod spectral {
 
     use numpy::{
         Element, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
-        PyReadonlyArray3, PyReadwriteArray2, PyReadwriteArray3,
+        PyReadonlyArray3, PyReadwriteArray1, PyReadwriteArray2, PyReadwriteArray3,
     };
     use pyo3::prelude::*;
     use voxtrace_core::spectral::{
-        self, Analysis, Conditioning, Energy, FilterBank, Grid, Logarithm,
+        self, Analysis, Conditioning, Energy, FilterBank, Grid, Logarithm, Measure,
     };
 
     use crate::convert::{channels, run, slice, to_python, view, view_mut};
@@ -30,7 +30,7 @@ pub mod spectral {
         #[pyo3(signature = (
             window, hop, size, *, first=0, signal_preemphasis=0.0, remove_mean=false,
             frame_preemphasis=0.0, exponent=2.0, bank=None, raw_energy=None, floor=None,
-            silence=0.0, projection=None,
+            silence=0.0, projection=None, shape=None,
         ))]
         #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
         fn new(
@@ -47,6 +47,7 @@ pub mod spectral {
             floor: Option<f32>,
             silence: f32,
             projection: Option<PyReadonlyArray2<f32>>,
+            shape: Option<PyRef<Shape>>,
         ) -> PyResult<Self> {
             let conditioning = Conditioning { signal_preemphasis, remove_mean, frame_preemphasis };
             let analysis = Analysis::new(slice(&window)?.to_vec(), hop, first, size, conditioning);
@@ -57,6 +58,7 @@ pub mod spectral {
                 energy: raw_energy.map(|raw| if raw { Energy::Raw } else { Energy::Windowed }),
                 logarithm: floor.map(|floor| Logarithm { floor, silence }),
                 projection: filter_bank(projection)?,
+                shape: shape.map(|shape| shape.0.clone()),
             }))
         }
 
@@ -74,6 +76,76 @@ pub mod spectral {
             let (channels, out) = (channels(&samples)?, out.as_slice_mut()?);
             run(py, || self.0.compute_channels(&channels, out))
         }
+
+        fn transform(
+            &self,
+            py: Python<'_>,
+            samples: PyReadonlyArray2<f32>,
+            mut out: PyReadwriteArray3<f32>,
+        ) -> PyResult<()> {
+            let (channels, out) = (channels(&samples)?, out.as_slice_mut()?);
+            run(py, || spectral::stft(&self.0.analysis, &channels, out))
+        }
+    }
+
+    #[pyclass(frozen)]
+    struct Shape(spectral::Shape);
+
+    #[pymethods]
+    impl Shape {
+        #[staticmethod]
+        fn centroid(frequencies: Vec<f32>) -> Self {
+            Self(spectral::Shape { measure: Measure::Centroid, frequencies })
+        }
+
+        #[staticmethod]
+        fn bandwidth(frequencies: Vec<f32>, order: f32, normalised: bool) -> Self {
+            Self(spectral::Shape { measure: Measure::Bandwidth { order, normalised }, frequencies })
+        }
+
+        #[staticmethod]
+        fn rolloff(frequencies: Vec<f32>, share: f32) -> Self {
+            Self(spectral::Shape { measure: Measure::Rolloff(share), frequencies })
+        }
+
+        #[staticmethod]
+        fn flatness(frequencies: Vec<f32>, power: f32, floor: f32) -> Self {
+            Self(spectral::Shape { measure: Measure::Flatness { power, floor }, frequencies })
+        }
+
+        fn of_frames<'py>(
+            &self,
+            spectra: PyReadonlyArray2<'py, f32>,
+        ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+            let (py, spectra) = (spectra.py(), view(&spectra)?);
+            Ok(run(py, || self.0.of_frames(spectra))?.into_pyarray(py))
+        }
+    }
+
+    #[pyfunction]
+    fn istft(
+        spectra: PyReadonlyArray2<f32>,
+        window: PyReadonlyArray1<f32>,
+        hop: usize,
+        skip: usize,
+        mut out: PyReadwriteArray1<f32>,
+    ) -> PyResult<()> {
+        let (py, spectra, window) = (spectra.py(), view(&spectra)?, slice(&window)?);
+        let out = out.as_slice_mut()?;
+        run(py, || spectral::istft(spectra, window, hop, skip, out))
+    }
+
+    #[pyfunction]
+    fn frame_powers<'py>(
+        samples: PyReadonlyArray1<'py, f32>,
+        starts: PyReadonlyArray1<i64>,
+        window: PyReadonlyArray1<f32>,
+        remove_mean: bool,
+    ) -> PyResult<Bound<'py, PyArray1<f32>>> {
+        let (py, samples) = (samples.py(), slice(&samples)?);
+        let (starts, window) = (slice(&starts)?, slice(&window)?);
+        Ok(run(py, || spectral::frame_powers(samples, starts, window, remove_mean))?
+            .into_pyarray(py))
     }
 
     #[pyfunction]

@@ -1,7 +1,7 @@
 //! The arithmetic of voxtrace, free of Python.
 //!
-//! `simd` and `parallel` sit below everything. `spectral` and `voice` build on `signal`; `gmm`,
-//! `hmm`, `kernel` and `copies` stand alone.
+//! `simd` and `parallel` sit below everything. `spectral` and `voice` build on `signal`, and
+//! `periods` on those; `gmm`, `hmm`, `kernel` and `copies` stand alone.
 
 pub mod copies;
 mod error;
@@ -10,6 +10,7 @@ pub mod hmm;
 pub mod kernel;
 mod layout;
 pub mod parallel;
+pub mod periods;
 pub mod signal;
 pub mod simd;
 pub mod spectral;

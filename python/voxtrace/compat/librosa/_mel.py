@@ -1,4 +1,4 @@
-"""librosa's windows and mel filters, as settings of the spectral engine."""
+"""librosa's mel filters, as settings of the spectral engine."""
 
 from typing import Any
 
@@ -7,10 +7,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from voxtrace import _native, arguments
 from voxtrace.compat import _shared
+from voxtrace.compat.librosa import _frames
 from voxtrace.dsp import spectra
-from voxtrace.errors import InputError
-
-_DTYPES = (np.float32, np.float64, float, "float32", "float64")
 
 
 @spectra.cached
@@ -44,24 +42,7 @@ def filters(
         order = np.inf if largest else arguments.number("norm", norm, 0.1, 100)
         lengths = np.linalg.norm(weights.astype(np.float64), order, axis=1, keepdims=True)
         weights /= np.where(lengths > 0, lengths, 1)
-    if not isinstance(dtype, type | str | np.dtype) or dtype not in _DTYPES:
-        raise InputError(f"dtype must be float32 or float64, not {dtype!r}")
-    return weights.astype(dtype, copy=False)
-
-
-@spectra.cached
-def window_bytes(window: Any, length: int) -> bytes:
-    """Return a window that is given by name or by its values."""
-    if isinstance(window, str) and window == "hann" and length > 1:  # spares the import of SciPy
-        window = np.hanning(length + 1)[:-1]
-    elif isinstance(window, tuple) or np.isscalar(window):
-        from scipy.signal import get_window
-
-        try:
-            window = get_window(window, length)
-        except (ValueError, TypeError, IndexError, OverflowError) as error:
-            raise InputError(f"window {window!r} is unusable: {error}") from None
-    return _shared.window_bytes(window, length)
+    return weights.astype(_shared.dtype(dtype, "f"), copy=False)
 
 
 @spectra.cached
@@ -69,11 +50,9 @@ def features(
     sr: float, window: bytes, hop: int, size: int, first: int, power: float, /, **bank: Any
 ) -> spectra.Features:
     """Return the engine for frames of which the first starts at sample `first`."""
-    return spectra.Features(
-        np.frombuffer(window, np.float32).copy(),
-        hop,
-        size,
-        first=first,
-        exponent=arguments.number("power", power, 0.01, 8),
-        bank=filters(sr, size, **bank).astype(np.float32, copy=False),
-    )
+    exponent = arguments.number("power", power, 0.01, 8)
+    weights = filters(sr, size, **bank).astype(np.float32, copy=False)
+    # Powers do not depend on where the frame lies in the FFT, so the window's zeros need no work.
+    taper = np.frombuffer(window, np.float32)
+    margin, inner = int((taper != 0).argmax()), np.trim_zeros(taper).tobytes() or window
+    return _frames.engine(inner, hop, size, first + margin, exponent=exponent, bank=weights)

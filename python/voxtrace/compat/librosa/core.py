@@ -1,15 +1,68 @@
-"""`librosa.resample` and `librosa.lpc`."""
+"""`librosa.core`, whose functions are also at the top of `librosa`."""
 
 import math
+import os
 from typing import Any
 
-from numpy.typing import ArrayLike, NDArray
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from voxtrace import arguments
+from voxtrace import arguments, limits
 from voxtrace.compat import _shared
+from voxtrace.compat._original import UnsupportedError, backed_by, other_names
+from voxtrace.compat.librosa._spectrum import amplitude_to_db, istft, power_to_db, stft
+from voxtrace.compat.librosa._yin import pyin, yin
 from voxtrace.dsp import prediction, resampling
+from voxtrace.io.audio import load_channels
+
+__all__ = [
+    "amplitude_to_db",
+    "istft",
+    "load",
+    "lpc",
+    "power_to_db",
+    "pyin",
+    "resample",
+    "stft",
+    "yin",
+]
+__getattr__ = other_names("librosa.core")
 
 
+@backed_by("librosa")
+def load(
+    path: Any,
+    *,
+    sr: float | None = 22050,
+    mono: bool = True,
+    offset: float = 0.0,
+    duration: float | None = None,
+    dtype: DTypeLike = np.float32,
+    res_type: str = "soxr_hq",
+) -> tuple[NDArray[Any], float]:
+    """Return a file's audio at the rate `sr`, or at its own if that is None, and the rate.
+
+    It reads all that `voxtrace.load` does and, like that, refuses a truncated or damaged file.
+
+    >>> from voxtrace.io import examples
+    >>> load(examples.folder() / "john-1.opus", duration=2)[0].shape
+    (44100,)
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise UnsupportedError("reading from anything but a path")
+    kind = _shared.dtype(dtype, "f")
+    start = arguments.number("offset", offset or 0, 0, limits.MAX_SECONDS)
+    seconds = None if duration is None else arguments.number("duration", duration, 0, 1e9)
+    channels, rate = load_channels(path, start, seconds)
+    audio = channels[0] if len(channels) == 1 else channels
+    if arguments.flag("mono", mono) and audio.ndim > 1:
+        audio = audio.mean(axis=0)
+    if sr is not None and sr != rate:
+        audio = resample(audio, orig_sr=rate, target_sr=sr, res_type=res_type)
+    return audio.astype(kind, copy=False), rate if sr is None else sr
+
+
+@backed_by("librosa")
 def resample(
     y: ArrayLike,
     *,
@@ -28,7 +81,7 @@ def resample(
     (2, 69)
     """
     _shared.refuse(kwargs)
-    arguments.choice("res_type", res_type, _shared.RESAMPLERS)
+    _shared.check_resampler(res_type)
     given = _shared.float_audio(y)
     time = _shared.axis(axis, given)
     audio = arguments.array("y", given.swapaxes(time, -1))

@@ -9,12 +9,33 @@ from numpy.typing import ArrayLike, NDArray
 from voxtrace import arguments, limits
 from voxtrace.arguments import Doubles
 from voxtrace.compat import _shared
-from voxtrace.compat.librosa import _mel
+from voxtrace.compat._original import other_names
+from voxtrace.compat.librosa import _frames, _mel
+from voxtrace.compat.librosa._descriptors import (
+    rms,
+    spectral_bandwidth,
+    spectral_centroid,
+    spectral_flatness,
+    spectral_rolloff,
+    zero_crossing_rate,
+)
 from voxtrace.dsp import spectra
 from voxtrace.errors import InputError
 
+__all__ = [
+    "delta",
+    "melspectrogram",
+    "mfcc",
+    "rms",
+    "spectral_bandwidth",
+    "spectral_centroid",
+    "spectral_flatness",
+    "spectral_rolloff",
+    "zero_crossing_rate",
+]
+__getattr__ = other_names("librosa.feature")
+
 _DB_PER_NEPER, _LEAST_POWER, _TOP_DB = 10 / math.log(10), 1e-10, 80.0
-_PAD_MODES = ("constant", "reflect", "symmetric", "edge", "linear_ramp")
 _PADDING: dict[str, Any] = {"mirror": "reflect", "wrap": "wrap", "constant": "constant"}
 
 
@@ -40,25 +61,14 @@ def melspectrogram(
     (40, 44)
     """
     if S is not None:
-        given = _matrix(S)
-        bins = given.shape[-2]
-        fits = n_fft is not None and spectra.frame_size(n_fft, "n_fft") // 2 + 1 == bins
-        size = spectra.frame_size(n_fft if fits else 2 * (bins - 1), "the FFT size of S")
-        return _product(_mel.filters(sr, size, **kwargs), given)
+        given = _frames.matrix(S)
+        return _product(_mel.filters(sr, _frames.size_of(given, n_fft), **kwargs), given)
     given = _shared.float_audio(y)
-    audio, size = arguments.array("y", given), spectra.frame_size(n_fft, "n_fft")
-    length = size if win_length is None else arguments.integer("win_length", win_length, 1, size)
-    hop = arguments.integer("hop_length", length // 4 if hop_length is None else hop_length, 1)
-    padding = size // 2 if arguments.flag("center", center) else 0
-    frames = spectra.whole_frames(audio.shape[-1] + 2 * padding, size, hop)
-    if not frames or not audio.size:
-        raise InputError(f"y has {audio.shape[-1]} samples, too few for n_fft={size}")
-    if arguments.choice("pad_mode", pad_mode, _PAD_MODES) != "constant":
-        audio, padding = np.pad(audio, [(0, 0)] * (audio.ndim - 1) + [(padding,) * 2], pad_mode), 0
-    weights = _mel.window_bytes(window(length) if callable(window) else window, length)
-    first = (size - length) // 2 - padding
-    features = _mel.features(sr, weights, hop, size, first, power, **kwargs)
-    bands = spectra.extract(features, audio, frames).swapaxes(-1, -2)
+    frames, framing = _frames.windowed(
+        given, n_fft, hop_length, win_length, window, center, pad_mode
+    )
+    features = _mel.features(sr, *framing, power, **kwargs)
+    bands = spectra.extract(features, frames.audio, frames.number).swapaxes(-1, -2)
     return bands.astype(np.promote_types(given.dtype, kwargs.get("dtype", np.float32)), copy=False)
 
 
@@ -83,15 +93,15 @@ def mfcc(
     """
     if S is not None:
         _shared.refuse(kwargs)
-        levels = _matrix(S)
+        levels = _frames.matrix(S)
         basis = _cosines(n_mfcc, levels.shape[-2], dct_type, norm, lifter)
         return _product(basis.astype(levels.dtype), levels)
     audio = _shared.float_audio(y)
     single = audio if audio.dtype == np.float32 else arguments.array("y", audio)
     bands = melspectrogram(y=single, sr=sr, norm=mel_norm, **kwargs)
     np.maximum(bands, max(_LEAST_POWER, bands.max() / 10 ** (_TOP_DB / 10)), out=bands)
-    basis = _DB_PER_NEPER * _cosines(n_mfcc, bands.shape[-2], dct_type, norm, lifter)
-    cepstra = _product(basis.astype(bands.dtype), np.log(bands, out=bands))
+    basis = _of_logarithms(bands.dtype, n_mfcc, bands.shape[-2], dct_type, norm, lifter)
+    cepstra = _product(basis, np.log(bands, out=bands))
     return cepstra.astype(np.promote_types(audio.dtype, bands.dtype), copy=False)
 
 
@@ -133,18 +143,15 @@ def delta(
     return target[..., half:-half].swapaxes(time, -1) if mode in _PADDING else out
 
 
-def _matrix(spectrogram: ArrayLike) -> NDArray[Any]:
-    values = arguments.numeric("S", spectrogram)
-    if values.ndim < 2:
-        raise InputError(f"S must have shape (..., bands, frames), not {values.shape}")
-    # librosa's spectrograms keep each frame together, and in that order need no copy.
-    inner = -1 if values.flags.c_contiguous else -2
-    return _shared.real_array("S", values.swapaxes(-1, inner)).swapaxes(-1, inner)
-
-
 def _product(weights: NDArray[Any], bands: NDArray[Any]) -> NDArray[Any]:
     arguments.within_memory("the features", bands.size / bands.shape[-2] * len(weights))
     return np.asarray(weights @ bands)
+
+
+@spectra.cached
+def _of_logarithms(kind: np.dtype[Any], *settings: Any) -> NDArray[Any]:
+    """`_cosines`, for natural logarithms of that type in place of decibels."""
+    return (_DB_PER_NEPER * _cosines(*settings)).astype(kind)
 
 
 @spectra.cached

@@ -6,7 +6,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::simd::{Simd, SimdBase, SimdFloat};
+use crate::simd::{MAX_LANES, Simd, SimdBase, SimdFloat, gather_squares};
 
 /// Real and imaginary parts.
 pub type Complex<S> = [<S as Simd>::f32s; 2];
@@ -71,6 +71,42 @@ impl Fft {
         2 * self.slots[sample / 2] as usize + sample % 2
     }
 
+    /// Puts the windowed pieces of `values` from `starts` on where [`Self::forward`] expects them.
+    #[inline(always)]
+    pub fn load<S: Simd>(
+        &self,
+        simd: S,
+        values: &[f32],
+        starts: &[usize; MAX_LANES],
+        window: &[f32],
+        rows: &mut [S::f32s],
+    ) {
+        let lanes = S::f32s::LEN;
+        gather_squares(
+            simd,
+            values,
+            starts,
+            window.len(),
+            #[inline(always)]
+            |at, square| {
+                if let Some(weights) = window.get(at..at + lanes) {
+                    let (slots, points) =
+                        (&self.slots[at / 2..][..lanes / 2], rows.as_chunks_mut::<2>().0);
+                    for i in 0..lanes / 2 {
+                        let (even, odd) = (2 * i, 2 * i + 1);
+                        points[slots[i] as usize] =
+                            [square[even] * weights[even], square[odd] * weights[odd]];
+                    }
+                } else {
+                    let last = *square;
+                    for (i, (&row, &weight)) in last.iter().zip(&window[at..]).enumerate() {
+                        rows[self.row_of(at + i)] = row * weight;
+                    }
+                }
+            },
+        );
+    }
+
     /// Transforms `size` rows in place. [`Self::bin`] reads the result.
     #[inline(always)]
     pub fn forward<S: Simd>(&self, simd: S, rows: &mut [S::f32s]) {
@@ -85,6 +121,22 @@ impl Fft {
         let (sum, difference) = with_conjugate::<S>(points[low], points[high]);
         let turned = times::<S>(difference, self.turns[k]);
         [(sum[0] + turned[1]) * 0.5, (sum[1] - turned[0]) * 0.5]
+    }
+
+    /// Hands every [`Self::bin`] to `put(k, bin)`, in pairs that share most of their arithmetic.
+    #[inline(always)]
+    pub fn each_bin<S: Simd>(&self, rows: &[S::f32s], mut put: impl FnMut(usize, Complex<S>)) {
+        let points = rows.as_chunks::<2>().0;
+        let count = points.len();
+        for k in 1..count.div_ceil(2) {
+            let (sum, difference) = with_conjugate::<S>(points[k], points[count - k]);
+            let turned = times::<S>(difference, self.turns[k]);
+            put(k, [(sum[0] + turned[1]) * 0.5, (sum[1] - turned[0]) * 0.5]);
+            put(count - k, [(sum[0] - turned[1]) * 0.5, (sum[1] + turned[0]) * -0.5]);
+        }
+        for &k in &[0, count, count / 2][..3 - count % 2] {
+            put(k, self.bin::<S>(rows, k));
+        }
     }
 
     /// Fills `size` rows, in time order, with `size` times the signal whose spectrum is `bin(k)`.

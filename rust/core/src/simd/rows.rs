@@ -37,18 +37,45 @@ pub fn gather_with<S: Simd>(
     count: usize,
     mut put: impl FnMut(usize, S::f32s),
 ) {
-    let lanes = S::f32s::LEN;
+    gather_squares(
+        simd,
+        values,
+        starts,
+        count,
+        #[inline(always)]
+        |at, square| {
+            for i in 0..S::f32s::LEN {
+                if at + i < count {
+                    put(at + i, square[i]);
+                }
+            }
+        },
+    );
+}
+
+/// Like [`gather_with`], but hands over as many rows at a time as there are lanes, from row `at`
+/// on. The last of them may lie past `count`.
+#[inline(always)]
+pub fn gather_squares<S: Simd>(
+    simd: S,
+    values: &[f32],
+    starts: &[usize; MAX_LANES],
+    count: usize,
+    mut put: impl FnMut(usize, &[S::f32s; MAX_LANES]),
+) {
+    let (lanes, squares) = (S::f32s::LEN, count.div_ceil(S::f32s::LEN));
+    // Pieces of one length need one check of bounds for a square, not one for each lane.
+    let mut pieces = [&values[..0]; MAX_LANES];
+    for lane in 0..lanes {
+        pieces[lane] = &values[starts[lane]..][..squares * lanes];
+    }
     let mut square = [S::f32s::splat(simd, 0.0); MAX_LANES];
-    for at in (0..count).step_by(lanes) {
+    for at in (0..squares).map(|number| number * lanes) {
         for lane in 0..lanes {
-            square[lane] = load(simd, values, starts[lane] + at);
+            square[lane] = load(simd, pieces[lane], at);
         }
         transpose_square(&mut square);
-        for i in 0..lanes {
-            if at + i < count {
-                put(at + i, square[i]);
-            }
-        }
+        put(at, &square);
     }
 }
 

@@ -1,7 +1,7 @@
 //! The one chain from samples to spectrogram, filter-bank or cepstral features.
 
 use super::spectra::Spectra;
-use super::{Analysis, FilterBank, Grid, Logarithm};
+use super::{Analysis, FilterBank, Grid, Logarithm, Shape};
 use crate::signal::each_channel;
 use crate::simd::{Select, Simd, SimdBase, SimdFloat, exp, ln, scatter, zeros};
 use crate::{Result, parallel, require, vectorize};
@@ -28,6 +28,8 @@ pub struct Features {
     pub logarithm: Option<Logarithm>,
     /// The DCT, with any lifter and reordering folded in.
     pub projection: Option<FilterBank>,
+    /// Sums up all of a frame's values in one.
+    pub shape: Option<Shape>,
 }
 
 impl Features {
@@ -36,9 +38,13 @@ impl Features {
         filters + usize::from(self.energy.is_some())
     }
 
+    fn projected(&self) -> usize {
+        self.projection.as_ref().map_or(self.bands(), FilterBank::outputs)
+    }
+
     /// The number of values for each frame.
     pub fn width(&self) -> usize {
-        self.projection.as_ref().map_or(self.bands(), FilterBank::outputs)
+        if self.shape.is_some() { 1 } else { self.projected() }
     }
 
     /// A frame takes about as long as this many samples of FFT.
@@ -60,6 +66,8 @@ impl Features {
         };
         require!(takes(&self.bank, self.analysis.bins()), "the filters do not fit the spectrum");
         require!(takes(&self.projection, self.bands()), "the projection does not fit the bands");
+        let fits = |shape: &Shape| shape.frequencies.len() == self.projected();
+        require!(self.shape.as_ref().is_none_or(fits), "there must be a frequency for each bin");
         let frames = Grid::task_frames(self.frame_effort());
         parallel::for_each(
             out.chunks_mut(frames * self.width()).enumerate(),
@@ -72,34 +80,49 @@ impl Features {
     fn run<S: Simd>(&self, simd: S, samples: &[f32], first: usize, out: &mut [f32]) {
         let (lanes, width) = (S::f32s::LEN, self.width());
         let mut spectra = Spectra::new(simd, &self.analysis);
-        let (mut bands, mut projected) = (zeros(simd, self.bands()), zeros(simd, width));
+        let plain = self.bank.is_none() && self.energy.is_none();
+        let mut bands = zeros(simd, if plain { 0 } else { self.bands() });
+        let mut projected = zeros(simd, self.projection.as_ref().map_or(0, FilterBank::outputs));
         for (batch, out) in out.chunks_mut(lanes * width).enumerate() {
-            spectra.load(samples, first + batch * lanes);
+            spectra.load(samples, first + batch * lanes, self.energy == Some(Energy::Raw));
             if let Some(energy) = self.energy {
                 bands[self.bands() - 1] = spectra.energy(energy == Energy::Windowed);
             }
-            let power = spectra.power();
-            raise(simd, power, self.exponent / 2.0);
-            match &self.bank {
-                Some(bank) => bank.apply(simd, power, &mut bands),
-                None => bands[..power.len()].copy_from_slice(power),
+            let mut values = spectra.power();
+            raise(simd, values, self.exponent / 2.0);
+            if !plain {
+                match &self.bank {
+                    Some(bank) => bank.apply(simd, values, &mut bands),
+                    None => bands[..values.len()].copy_from_slice(values),
+                }
+                values = &mut bands;
             }
             if let Some(logarithm) = self.logarithm {
-                logarithm.apply(simd, &mut bands);
+                logarithm.apply(simd, values);
             }
             if let Some(projection) = &self.projection {
-                projection.apply(simd, &bands, &mut projected);
+                projection.apply(simd, values, &mut projected);
+                values = &mut projected;
             }
-            scatter(simd, if self.projection.is_some() { &projected } else { &bands }, width, out);
+            match &self.shape {
+                Some(shape) => {
+                    out.copy_from_slice(&shape.of_rows(simd, values).as_slice()[..out.len()])
+                }
+                None => scatter(simd, values, width, out),
+            }
         }
     }
 }
 
 #[inline(always)]
-fn raise<S: Simd>(simd: S, rows: &mut [S::f32s], exponent: f32) {
+pub(super) fn raise<S: Simd>(simd: S, rows: &mut [S::f32s], exponent: f32) {
     if exponent == 0.5 {
         for row in rows {
             *row = row.sqrt();
+        }
+    } else if exponent == 2.0 {
+        for row in rows {
+            *row *= *row;
         }
     } else if exponent != 1.0 {
         for row in rows {
@@ -134,6 +157,7 @@ mod tests {
             energy: Some(Energy::Raw),
             logarithm: Some(Logarithm { floor: 0.0, silence: 0.0 }),
             projection: Some(FilterBank::new(mixing.view())),
+            shape: None,
         };
         let plain_cepstra = |frame: &[f32]| {
             let filtered = weights.mapv(f64::from).dot(&aview1(&plain_power(frame, size)));

@@ -39,8 +39,34 @@ impl FrameReader {
     /// Fills `rows[..length]` with the frames from number `first` on.
     #[inline(always)]
     pub fn load<S: Simd>(&mut self, simd: S, samples: &[f32], first: usize, rows: &mut [S::f32s]) {
+        let length = self.grid.length;
+        let (source, starts) = self.locate(samples, first, S::f32s::LEN);
+        gather(simd, source, &starts, &mut rows[..length]);
+    }
+
+    /// Values from which `lanes` frames can be gathered, and where in them each starts.
+    #[inline(always)]
+    pub fn locate<'a>(
+        &'a mut self,
+        samples: &'a [f32],
+        first: usize,
+        lanes: usize,
+    ) -> (&'a [f32], [usize; MAX_LANES]) {
         let Grid { length, hop, .. } = self.grid;
-        let (lanes, stride) = (S::f32s::LEN, hop.min(length));
+        let start = usize::try_from(self.grid.first + (first * hop) as isize).ok();
+        let reach = (lanes - 1) * hop + length + MAX_LANES;
+        let (source, stride) = match start.and_then(|start| samples.get(start..start + reach)) {
+            Some(inside) if self.preemphasis == 0.0 => (inside, hop),
+            _ => (self.copied(samples, first, lanes), hop.min(length)),
+        };
+        (source, std::array::from_fn(|lane| lane * stride))
+    }
+
+    /// The samples of `lanes` frames, padded and emphasised, without any gaps between them.
+    #[inline(always)]
+    fn copied(&mut self, samples: &[f32], first: usize, lanes: usize) -> &[f32] {
+        let Grid { length, hop, .. } = self.grid;
+        let stride = hop.min(length);
         let covered = (lanes - 1) * stride + length;
         // Frames that overlap are read as one piece.
         let piece = if hop > length { length } else { covered };
@@ -55,8 +81,7 @@ impl FrameReader {
                 }
             }
         }
-        let starts = std::array::from_fn(|lane| lane * stride);
-        gather(simd, &self.span, &starts, &mut rows[..length]);
+        &self.span
     }
 }
 
@@ -77,7 +102,7 @@ fn total<S: Simd>(simd: S, rows: &[S::f32s], term: impl Fn(S::f32s) -> S::f32s) 
 }
 
 #[inline(always)]
-pub(super) fn mean<S: Simd>(simd: S, rows: &[S::f32s]) -> S::f32s {
+pub(crate) fn mean<S: Simd>(simd: S, rows: &[S::f32s]) -> S::f32s {
     total(
         simd,
         rows,

@@ -7,15 +7,22 @@
 mod activity;
 mod bank;
 mod features;
+mod fourier;
 mod framing;
+mod levels;
 mod peaks;
+mod shape;
 mod spectra;
 mod trajectories;
 
 pub use activity::detect_speech;
 pub use bank::{FilterBank, Logarithm, triangles};
 pub use features::{Energy, Features};
+pub use fourier::{istft, stft};
 pub use framing::Grid;
+pub(crate) use framing::mean;
+pub use levels::frame_powers;
 pub use peaks::peak_sums;
+pub use shape::{Measure, Shape};
 pub use spectra::{Analysis, Conditioning};
 pub use trajectories::{filter_frames, normalize};

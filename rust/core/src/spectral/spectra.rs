@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use realfft::num_complex::Complex32;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use super::framing::{FrameReader, Grid, energy, mean};
-use crate::signal::fft::Fft;
+use crate::signal::fft::{Complex, Fft};
 use crate::simd::{MAX_LANES, Simd, SimdBase, SimdFloat, gather, scatter, zeros};
 use crate::{Result, require};
 
@@ -66,7 +65,7 @@ pub struct Spectra<'a, S: Simd> {
     simd: S,
     analysis: &'a Analysis,
     reader: FrameReader,
-    /// The frames, and later their power spectra.
+    /// The frames if they are kept, and later their power spectra. It grows as needed.
     rows: Vec<S::f32s>,
     work: Vec<S::f32s>,
     mean: S::f32s,
@@ -76,29 +75,36 @@ impl<'a, S: Simd> Spectra<'a, S> {
     #[inline(always)]
     pub fn new(simd: S, analysis: &'a Analysis) -> Self {
         let reader = FrameReader::new(analysis.grid, analysis.conditioning.signal_preemphasis);
-        let rows = zeros(simd, analysis.grid.length.max(analysis.bins()));
         let (work, mean) = (zeros(simd, analysis.size), S::f32s::splat(simd, 0.0));
-        Self { simd, analysis, reader, rows, work, mean }
+        Self { simd, analysis, reader, rows: Vec::new(), work, mean }
     }
 
     /// Cuts and windows the frames from number `first` on, one for each lane.
+    ///
+    /// Their energy before the window can be asked for only if they are to be `kept`.
     #[inline(always)]
-    pub fn load(&mut self, samples: &[f32], first: usize) {
+    pub fn load(&mut self, samples: &[f32], first: usize, kept: bool) {
         let Analysis { window, conditioning, transform, .. } = self.analysis;
+        let (work, zero) = (&mut self.work[..], S::f32s::splat(self.simd, 0.0));
+        let place = |i| if let Transform::Lanes(fft) = transform { fft.row_of(i) } else { i };
+        for i in window.len()..work.len() {
+            work[place(i)] = zero;
+        }
+        let plain = !kept && !conditioning.remove_mean && conditioning.frame_preemphasis == 0.0;
+        if let (true, Transform::Lanes(fft)) = (plain, transform) {
+            let (source, starts) = self.reader.locate(samples, first, S::f32s::LEN);
+            return fft.load(self.simd, source, &starts, window, work);
+        }
+        self.rows.resize(self.rows.len().max(window.len()), zero);
         let rows = &mut self.rows[..window.len()];
         self.reader.load(self.simd, samples, first, rows);
         if conditioning.remove_mean {
             self.mean = mean(self.simd, rows);
         }
-        let (work, mean) = (&mut self.work[..], self.mean);
-        let place = |i| if let Transform::Lanes(fft) = transform { fft.row_of(i) } else { i };
-        let mut earlier = rows[0] - mean;
+        let (mean, mut earlier) = (self.mean, rows[0] - self.mean);
         for (i, (&row, &weight)) in rows.iter().zip(window).enumerate() {
             work[place(i)] = earlier.mul_add(-conditioning.frame_preemphasis, row - mean) * weight;
             earlier = row - mean;
-        }
-        for i in window.len()..work.len() {
-            work[place(i)] = S::f32s::splat(self.simd, 0.0);
         }
     }
 
@@ -114,34 +120,71 @@ impl<'a, S: Simd> Spectra<'a, S> {
     /// The power spectra of the loaded frames, one row for each bin. It uses the frames up.
     #[inline(always)]
     pub fn power(&mut self) -> &mut [S::f32s] {
-        let (size, bins) = (self.analysis.size, self.analysis.bins());
-        let (power, work) = (&mut self.rows[..bins], &mut self.work[..]);
-        match &self.analysis.transform {
-            Transform::Lanes(fft) => {
-                fft.forward(self.simd, work);
-                for (k, power) in power.iter_mut().enumerate() {
-                    let [re, im] = fft.bin::<S>(work, k);
-                    *power = re.mul_add(re, im * im);
-                }
-            }
-            Transform::Single(fft) => {
-                let mut frames = vec![0.0; S::f32s::LEN * size + MAX_LANES];
-                scatter(self.simd, work, size, &mut frames);
-                power_in_place(fft.as_ref(), &mut frames[..S::f32s::LEN * size]);
-                let starts = std::array::from_fn(|lane| lane * size);
-                gather(self.simd, &frames, &starts, power);
-            }
-        }
+        let bins = self.analysis.bins();
+        self.rows.resize(self.rows.len().max(bins), S::f32s::splat(self.simd, 0.0));
+        let power = &mut self.rows[..bins];
+        self.analysis.transform.each_bin(
+            self.simd,
+            &mut self.work,
+            #[inline(always)]
+            |k, [re, im]| power[k] = re.mul_add(re, im * im),
+        );
         power
+    }
+
+    /// Like [`Self::power`], but writes the bins themselves.
+    #[inline(always)]
+    pub fn complex(&mut self, bins: &mut [Complex<S>]) {
+        self.analysis.transform.each_bin(
+            self.simd,
+            &mut self.work,
+            #[inline(always)]
+            |k, bin| bins[k] = bin,
+        );
     }
 }
 
-/// Overwrites the start of each frame with its power spectrum.
-fn power_in_place(fft: &dyn RealToComplex<f32>, frames: &mut [f32]) {
+impl Transform {
+    #[inline(always)]
+    fn each_bin<S: Simd>(
+        &self,
+        simd: S,
+        rows: &mut [S::f32s],
+        mut put: impl FnMut(usize, Complex<S>),
+    ) {
+        match self {
+            Self::Lanes(fft) => {
+                fft.forward(simd, rows);
+                fft.each_bin::<S>(rows, put);
+            }
+            Self::Single(fft) => {
+                let width = 2 * fft.complex_len();
+                let mut frames = vec![0.0; S::f32s::LEN * width + MAX_LANES];
+                scatter(simd, rows, width, &mut frames);
+                transform_in_place(fft.as_ref(), &mut frames[..S::f32s::LEN * width]);
+                let mut parts = zeros(simd, width);
+                gather(simd, &frames, &std::array::from_fn(|lane| lane * width), &mut parts);
+                for (k, &bin) in parts.as_chunks().0.iter().enumerate() {
+                    put(k, bin);
+                }
+            }
+        }
+    }
+}
+
+/// Overwrites each frame with the real and imaginary parts of its spectrum, for which it has room.
+fn transform_in_place(fft: &dyn RealToComplex<f32>, frames: &mut [f32]) {
     let (mut spectrum, mut scratch) = (fft.make_output_vec(), fft.make_scratch_vec());
-    for frame in frames.chunks_exact_mut(fft.len()) {
-        fft.process_with_scratch(frame, &mut spectrum, &mut scratch).expect("the plan's own sizes");
-        frame.iter_mut().zip(spectrum.iter().map(Complex32::norm_sqr)).for_each(|(x, p)| *x = p);
+    for frame in frames.chunks_exact_mut(2 * fft.complex_len()) {
+        let samples = &mut frame[..fft.len()];
+        fft.process_with_scratch(samples, &mut spectrum, &mut scratch)
+            .expect("the plan's own sizes");
+        frame
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(&spectrum)
+            .for_each(|(x, bin)| *x = [bin.re, bin.im]);
     }
 }
 
@@ -164,7 +207,7 @@ mod tests {
     #[inline(always)]
     fn second_lane<S: Simd>(simd: S, analysis: &Analysis, samples: &[f32]) -> Vec<f32> {
         let mut spectra = Spectra::new(simd, analysis);
-        spectra.load(samples, 2);
+        spectra.load(samples, 2, false);
         spectra.power().iter().map(|row| row[1]).collect()
     }
 

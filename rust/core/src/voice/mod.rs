@@ -3,7 +3,7 @@
 //! Frames are short and independent, so the kernels give each vector lane a frame of its own.
 
 mod band;
-mod correlation;
+pub(crate) mod correlation;
 mod formants;
 mod periodicity;
 mod pitch;

@@ -1,4 +1,4 @@
-//! Linear prediction: Levinson's recursion, and Burg's lattice for signals without a window.
+//! Linear prediction: Levinson's recursion, and Burg's method for signals without a window.
 
 use ndarray::{Array2, ArrayView2};
 
@@ -12,6 +12,10 @@ const TASK_PRODUCTS: usize = 1_000_000;
 const LAGS: usize = 8;
 /// In a longer signal, one pass of Burg's method takes long enough to look for Ctrl-C after it.
 const LONG_SIGNAL: usize = 1 << 16;
+/// Samples whose products with later ones make a task of the autocorrelation.
+const PIECE: usize = 1 << 15;
+/// An error energy under this share of its terms has lost half of f64's digits to cancellation.
+const LEAST_ERROR: f64 = 1e-8;
 
 /// How the coefficients are estimated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,13 +57,20 @@ fn read<S: Simd>(simd: S, values: &[f64], at: usize) -> S::f64s {
 /// Zeros after a signal, so that whole vectors can be read at any lag.
 const PADDING: usize = 40;
 
+/// Copies `samples` into `x`, with zeros after them up to `length`.
 #[inline(always)]
-fn autocorrelation<S: Simd>(simd: S, x: &mut Vec<f64>, out: &mut [f64]) -> Result<()> {
-    let (length, zero) = (x.len(), S::f64s::splat(simd, 0.0));
-    x.resize(length + out.len() + PADDING, 0.0);
-    let (mut r, mut a) = (vec![zero; out.len().next_multiple_of(LAGS)], vec![zero; out.len()]);
-    for first in (0..out.len()).step_by(LAGS) {
-        let mut sums = [zero; LAGS];
+fn widen<T: Copy + Into<f64>>(samples: &[T], length: usize, x: &mut Vec<f64>) {
+    x.resize(length, 0.0);
+    x.iter_mut().zip(samples).for_each(|(x, &sample)| *x = sample.into());
+    x[samples.len()..].fill(0.0);
+}
+
+/// The sums of the first `length` values times those up to `lags - 1` later.
+#[inline(always)]
+fn products<S: Simd>(simd: S, x: &[f64], length: usize, lags: usize) -> Vec<f64> {
+    let mut r = vec![0.0; lags.next_multiple_of(LAGS)];
+    for first in (0..lags).step_by(LAGS) {
+        let mut sums = [S::f64s::splat(simd, 0.0); LAGS];
         for n in (0..length).step_by(S::f64s::LEN) {
             let (here, later) = (read(simd, x, n), &x[n + first..n + first + LAGS + MAX_LANES / 2]);
             for lag in 0..LAGS {
@@ -67,20 +78,82 @@ fn autocorrelation<S: Simd>(simd: S, x: &mut Vec<f64>, out: &mut [f64]) -> Resul
             }
         }
         for lag in 0..LAGS {
-            r[first + lag] = zero + sums[lag].reduce_sum();
+            r[first + lag] = sums[lag].reduce_sum();
         }
-        parallel::poll_interrupt()?;
     }
-    let mut error = r[0];
-    for order in 1..out.len() {
-        error = levinson(&r, &mut a, order, error);
-    }
-    out.iter_mut().zip(&a).for_each(|(value, lanes)| *value = lanes[0]);
-    Ok(())
+    r
+}
+
+/// The first `lags` values of the autocorrelation.
+fn autocorrelation<T: Copy + Into<f64> + Sync>(
+    level: Level,
+    row: &[T],
+    lags: usize,
+) -> Result<Vec<f64>> {
+    let mut r = vec![0.0; lags];
+    let piece = |x: &mut Vec<f64>, start: usize| {
+        let (rest, length) = (&row[start..], PIECE.min(row.len() - start));
+        vectorize!(level, simd => {
+            widen(&rest[..rest.len().min(length + lags)], length + lags + PADDING, x);
+            products(simd, x, length, lags)
+        })
+    };
+    let add = |part: Vec<f64>| r.iter_mut().zip(part).for_each(|(sum, x)| *sum += x);
+    parallel::fold((0..row.len()).step_by(PIECE), Vec::new, piece, add).map(|()| r)
 }
 
 #[inline(always)]
-fn burg<S: Simd>(simd: S, x: &mut Vec<f64>, forward: &mut Vec<f64>, out: &mut [f64]) -> Result<()> {
+fn solve_normal_equations<S: Simd>(simd: S, r: &[f64], out: &mut [f64]) {
+    let mut a = vec![S::f64s::splat(simd, 0.0); out.len()];
+    let mut rows = a.clone();
+    for (row, &value) in rows.iter_mut().zip(r) {
+        *row += value;
+    }
+    let mut error = rows[0];
+    for order in 1..out.len() {
+        error = levinson(&rows, &mut a, order, error);
+    }
+    out.iter_mut().zip(&a).for_each(|(value, lanes)| *value = lanes[0]);
+}
+
+/// Burg's method without a pass over the signal for each order. False if it would be imprecise.
+///
+/// Over a signal that is padded with zeros, the sums of the forward and backward errors follow from
+/// its autocorrelation `r`. Burg's sums are those, less the errors that reach past either end.
+fn burg_from_autocorrelation<T: Copy + Into<f64>>(row: &[T], r: &[f64], a: &mut [f64]) -> bool {
+    let sample = |n: usize| row.get(n).map_or(0.0, |&x| x.into());
+    a[0] = 1.0;
+    for order in 1..a.len() {
+        let old = a[..order].to_vec();
+        let weighted =
+            |term: &dyn Fn(usize) -> f64| (0..order).map(|i| old[i] * term(i)).sum::<f64>();
+        let mut cross = weighted(&|i| weighted(&|j| r[(i + j).abs_diff(order)]));
+        let mut energy = 2.0 * weighted(&|i| weighted(&|j| r[i.abs_diff(j)]));
+        for n in (0..order).chain(row.len()..row.len() + order) {
+            let forward = weighted(&|i| sample(n.wrapping_sub(i)));
+            let backward = weighted(&|i| sample((n + i).wrapping_sub(order)));
+            cross -= forward * backward;
+            energy -= forward * forward + backward * backward;
+        }
+        if energy <= LEAST_ERROR * r[0] * weighted(&|i| old[i]) {
+            return false;
+        }
+        a[order] = -2.0 * cross / energy;
+        for i in 1..order {
+            a[i] = old[i] + a[order] * old[order - i];
+        }
+    }
+    true
+}
+
+/// Burg's method, on the errors themselves.
+#[inline(always)]
+fn lattice<S: Simd>(
+    simd: S,
+    x: &mut Vec<f64>,
+    forward: &mut Vec<f64>,
+    out: &mut [f64],
+) -> Result<()> {
     let (length, lanes, zero) = (x.len(), S::f64s::LEN, S::f64s::splat(simd, 0.0));
     x.resize(length + PADDING, 0.0);
     forward.clone_from(x);
@@ -140,13 +213,18 @@ fn lpc_at<T: Copy + Into<f64> + Sync>(
     let tasks = samples.chunks(rows * length).zip(outs.chunks_mut(rows * (order + 1)));
     let results = parallel::map(tasks, <[Vec<f64>; 2]>::default, |[x, spare], (rows, outs)| {
         for (row, out) in rows.chunks(length).zip(outs.chunks_mut(order + 1)) {
-            x.clear();
-            x.reserve(length + out.len() + PADDING);
-            x.extend(row.iter().map(|&value| value.into()));
-            vectorize!(level, simd => match method {
-                Method::Autocorrelation => autocorrelation(simd, x, out),
-                Method::Burg => burg(simd, x, spare, out),
-            })?;
+            // The shortcut's own work grows with the cube of the order.
+            let worth_it = length > 16 * order * order;
+            if method == Method::Autocorrelation {
+                let r = autocorrelation(level, row, order + 1)?;
+                vectorize!(level, simd => solve_normal_equations(simd, &r, out));
+            } else if !(worth_it
+                && burg_from_autocorrelation(row, &autocorrelation(level, row, order + 1)?, out))
+            {
+                x.reserve(length + PADDING);
+                widen(row, length, x);
+                vectorize!(level, simd => lattice(simd, x, spare, out))?;
+            }
             out[0] = 1.0;
         }
         Ok(())
