@@ -70,7 +70,7 @@ $(VENV)/created:
 
 $(VENV)/built: $(VENV)/created pyproject.toml $(RUST_SOURCES)
 	@echo "Building voxtrace. The first build takes a few minutes."
-	$(BIN)/pip install --quiet --editable '.[dask]'
+	$(BIN)/pip install --quiet --editable '.[dask,neural]'
 	@touch $@
 
 $(VENV)/group-%: $(VENV)/created pyproject.toml

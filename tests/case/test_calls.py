@@ -240,7 +240,7 @@ def test_the_correction_is_fitted_to_make_the_mean_honest(monkeypatch):
             yield same, 2 * rng.normal([2 if same else -2, -2], 2) + 1
 
     monkeypatch.setattr(call_calibration, "_trials", trials)
-    fitted = call_calibration.fit_parted([(None, [])], np.random.default_rng(0))
+    fitted = call_calibration.fit_parted([(None, [])], 0, np.random.default_rng(0))
     assert fitted == pytest.approx((0.5, -0.5), abs=0.1)
 
 

@@ -72,5 +72,11 @@ model_output = click.option(
 ubm = click.option(
     "--ubm", metavar="FILE", type=Path, help="Use this model from `train ubm`, and train none."
 )
+encoder = click.option(
+    "--encoder",
+    metavar="FILE_OR_HUB_NAME",
+    help="Compare by this neural speaker encoder: an ONNX file, its folder, or "
+    "OWNER/REPOSITORY[@REVISION][:FILE] to download from Hugging Face.",
+)
 iterations = click.option("--iterations", default=20, help="EM iterations.")
 nap_rank = click.option("--nap-rank", default=40, help="Directions that NAP removes.")

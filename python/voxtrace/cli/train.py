@@ -61,8 +61,15 @@ def voice(inputs: tuple[Path, ...], output: Path, effort: float | None, seed: in
 @options.model_output
 @click.option("--population", help="Who the speakers are, in words, for reports.")
 @click.option("--voice", type=Path, help="A model from `train voice`, to guide the shift search.")
-@click.option("--components", "n_components", default=128, help="Size of each background model.")
+@click.option(
+    "--components",
+    "n_components",
+    type=int,
+    help="Size of each background model.",
+    show_default="128",
+)
 @options.ubm
+@options.encoder
 @click.option("--noise", type=Path, help="A folder of ambient sound, without speech, to train in.")
 @options.seed("For the disguises, the channels and the k-means start.")
 @options.scheduler
@@ -75,20 +82,27 @@ def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     `voxtrace validate` will serve better.
 
     \b
-    Example:
+    Examples:
       voxtrace train comparison corpus.csv -o own.safetensors --population "adults from Leeds"
+      voxtrace train comparison LibriSpeech/train-clean-100 --encoder cam++.onnx -o nn.safetensors
     """
     from voxtrace.speaker.comparison_training import train_comparison_model
+    from voxtrace.speaker.encoder import NeuralEmbedder
     from voxtrace.speech.screening import usable
 
     listed = read_inputs(*inputs, require=("speaker",))
     settings["noise"] = read_inputs(settings["noise"]) if settings["noise"] else []
     sources = [*listed, *settings["noise"], settings["voice"], settings["ubm"]]
+    if settings["encoder"] is not None:
+        if settings["ubm"] or settings["n_components"] is not None:
+            raise InputError("--encoder takes the place of the UBMs of --ubm and --components")
+        settings["encoder"] = NeuralEmbedder.open(settings["encoder"])
+        sources.append(settings["encoder"].file.path)
     check_output(output, sources)
     recordings, left_out = usable(listed, ("speaker",))
     print_errors("Left out", left_out)
     settings["population"] = settings["population"] or f"the speakers of {inputs[0].name}"
-    model = train_comparison_model(recordings, **options.given(settings))
+    model = train_comparison_model(recordings, **options.given(settings)).model
     model.save(output, sources)
     if checks := [astuple(check) for check in model.reference.checks]:
         print_table(

@@ -12,9 +12,14 @@ from voxtrace import arguments
 from voxtrace.arguments import Floats
 from voxtrace.dsp.products import code_products, matmul
 from voxtrace.errors import InputError
-from voxtrace.models.discriminant import discriminant_axes, group_means
+from voxtrace.models.discriminant import axes_of, discriminant_axes, group_means, scatters
 from voxtrace.models.nap import fit_nap
 from voxtrace.models.network import Network
+
+_MOST_MEMBERS = 3000
+"""Of a cohort of single embeddings."""
+_LEAST_SHRINKAGE, _SPEAKERS_PER_DIMENSION = 0.5, 0.3
+"""Whitening shrinks toward doing nothing: always a little, and more with fewer speakers."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +118,8 @@ class BackEnd:
     least_spread: float
     """A tiny cohort can show far less spread than random directions. This is a share of theirs."""
     subspace: Subspace | None = None
+    whitening: Floats | None = None
+    """(dimensions, dimensions): a soft NAP, for embeddings too short to spare whole directions."""
 
     def __post_init__(self) -> None:
         widths = {self.nuisance.shape[1:], self.cohort.shape[1:], self.centre.shape}
@@ -121,6 +128,8 @@ class BackEnd:
             raise InputError("a back end needs parts of one width, and two speakers or more")
         if self.subspace and self.subspace.axes.shape != (len(self.nuisance), cohort.shape[1]):
             raise InputError("a back end's subspace does not fit its directions")
+        if self.whitening is not None and self.whitening.shape != 2 * self.centre.shape:
+            raise InputError("a back end's whitening does not fit its centre")
 
     @classmethod
     def fit(cls, embeddings: ArrayLike, speakers: ArrayLike, rank: int, cohort: int = 320) -> Self:
@@ -143,9 +152,24 @@ class BackEnd:
         rows -= centre
         inside = matmul(rows, unit(nuisance.astype(np.float32)).T)
         axes = discriminant_axes(inside, groups, shrinkage=0.3)[0].astype(np.float32)
-        members = Directions.of(matmul(inside[:: len(inside) // 3000 + 1], axes)).codes
+        members = Directions.of(matmul(inside[:: len(inside) // _MOST_MEMBERS + 1], axes)).codes
         subspace = Subspace(axes, members, weight=0.3)
         return cls(centre, nuisance, nuisance[:0], nearest=200, least_spread=0.4, subspace=subspace)
+
+    @classmethod
+    def fit_whitened(cls, rows: Floats, groups: NDArray[np.intp]) -> Self:
+        """Shrink each direction by how much one speaker varies in it, and how little two differ."""
+        rows = unit(rows)
+        means = group_means(rows, groups)
+        doubt = _SPEAKERS_PER_DIMENSION * rows.shape[1] / len(means)
+        centre, (between, within) = means.mean(axis=0) / (1 + doubt), scatters(rows, means[groups])
+        between += doubt * np.diag(between).mean() * np.eye(len(centre))
+        axes, ratios = axes_of(between, within, _LEAST_SHRINKAGE + doubt)
+        whitening = (axes * np.sqrt(ratios / (1 + ratios))).astype(np.float32)
+        sample = rows[:: len(rows) // _MOST_MEMBERS + 1] - centre
+        cohort = Directions.of(matmul(sample, whitening)).codes
+        # The spread of a cohort's cosines proved to be noise here, so its floor takes its place.
+        return cls(centre, cohort[:0], cohort, nearest=200, least_spread=1.0, whitening=whitening)
 
     def scores(self, left: Prints, right: Prints) -> Floats:
         """(1, left, right) scores; with a subspace, (2, left, right), the second being its own."""
@@ -165,6 +189,8 @@ class BackEnd:
         (directions, cohort), rows = self._decoded, unit(rows) - self.centre
         inside = matmul(rows, directions.T)
         rows -= matmul(inside, directions)
+        if self.whitening is not None:
+            rows = matmul(rows, self.whitening)
         if not self.subspace:
             return self._normalised(rows, cohort)
         inner = self._normalised(matmul(inside, self.subspace.axes), cohort)

@@ -4,7 +4,7 @@ It trains several sets at once, each of which has not heard some of the speakers
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -142,17 +142,25 @@ def train_bands(
 ) -> Iterator[tuple[Band, ...]]:
     """Give each set of embedders its weightings and back ends."""
     vectors = list(batch.each(partial(_embed, unheard, embedders), materials, "Embedding"))
-    speakers = [str(material.recording.speaker) for material in materials]
     for i, own in enumerate(track(embedders, "Back ends", len(embedders))):
         bands = []
         for j, embedder in enumerate(own):
             parts = [each.pop((i, j), []) for each in vectors]
-            _, groups = np.unique(np.repeat(speakers, [*map(len, parts)]), return_inverse=True)
+            groups = numbered_speakers(materials, parts)
             pieces = [(k, piece) for k, own in enumerate(parts) for piece, _ in own]
             rows = np.array([vector for _, vector in chain(*parts)])
             fitted = _fit_band(embedder, rows, groups, _firsts(pieces))
             bands.append(Band(*fitted, WIDEBAND_HZ, _WIDE_SHARE) if j else Band(*fitted, 0, 1))
         yield tuple(bands)
+
+
+def numbered_speakers(materials: Sequence[Material], parts: Sequence[Sized]) -> NDArray[np.intp]:
+    """The number of the speaker of each embedding in `parts`, which has some of each material."""
+    speakers = [str(material.recording.speaker) for material in materials]
+    _, groups = np.unique(np.repeat(speakers, [*map(len, parts)]), return_inverse=True)
+    if not groups.any():
+        raise InputError("too few speakers have 1.5 s of speech in a stretch of 10 s")
+    return groups
 
 
 def _firsts(keys: Sequence[object]) -> NDArray[np.intp]:
@@ -167,8 +175,6 @@ def _fit_band(
     groups: NDArray[np.intp],
     originals: NDArray[np.intp],
 ) -> tuple[SupervectorEmbedder, BackEnd]:
-    if not len(rows) or not groups.any():
-        raise InputError("too few speakers have 1.5 s of speech in a stretch of 10 s")
     views = zip(embedder.by_view(rows), embedder.ubms, strict=True)
     weightings = tuple(Weighting.fit(part, groups, len(ubm.weights)) for part, ubm in views)
     embedder = replace(embedder, weightings=weightings)

@@ -67,11 +67,11 @@ class ScoredTrials:
         """The calibration of each score, with the bounds that the two together support."""
         weights = balanced(self.pairs.same, len(_WEIGHTS) * self.classes + self.kinds)
         weights *= _WEIGHTS[self.kinds]
-        sturdy = fit_calibration(self.pairs, self.scores[1], self.terms, weights)
+        sturdy = fit_calibration(self.pairs, self.scores[-1], self.terms, weights)
         margin = math.log(_MARGIN) * (np.array(sturdy.terms) == "constant")
         sturdy = replace(sturdy, offset=sturdy.offset - margin)
         second = Corroboration(sturdy, free=math.log(7), kept=0.05)
-        ceilings = second.ceilings(self.scores[1], self.terms)
+        ceilings = second.ceilings(self.scores[-1], self.terms)
         terms = {name: self.terms[name] for name in _FIRST_TERMS}
         first = fit_calibration(self.pairs, self.scores[0], terms, weights, ceilings, second.kept)
         ratios = self._log_ratios(first, second)
@@ -84,8 +84,8 @@ class ScoredTrials:
     def checks(self) -> Iterator[CorpusCheck]:
         """Calibrate on all corpora but one, and measure on that one's speech as it was recorded."""
         for corpus in np.unique(self.corpora):
-            others = self._only(self.corpora != corpus)
-            own = self._only((self.corpora == corpus) & (self.kinds == 1))
+            others = self.only(self.corpora != corpus)
+            own = self.only((self.corpora == corpus) & (self.kinds == 1))
             if len(np.unique(others.pairs.same)) == 2 and not (same := own.pairs.same).all():
                 ratios = own.log10_lr(*others.fitted())
                 cllr = metrics.cllr(same, ratios, base=10) if same.any() else None
@@ -93,9 +93,10 @@ class ScoredTrials:
 
     def _log_ratios(self, first: Calibration, second: Corroboration) -> Doubles:
         ratios = first.unbounded(self.scores[0], self.terms)
-        return second.limited(ratios, self.scores[1], self.terms)
+        return second.limited(ratios, self.scores[-1], self.terms)
 
-    def _only(self, chosen: NDArray[np.bool_]) -> Self:
+    def only(self, chosen: NDArray[np.bool_]) -> Self:
+        """Some of the trials."""
         return replace(
             self,
             pairs=self.pairs.only(chosen),

@@ -28,8 +28,6 @@ from voxtrace.speaker.sittings import population_of
 from voxtrace.speaker.voiceprint import Voiceprint
 from voxtrace.speech.front_end import RATE
 
-_MOST_CALLS = 200
-"""For each fold."""
 _STUBBORNNESS = 1.0
 """It takes about so many true trials to move the correction from doing nothing."""
 
@@ -44,10 +42,10 @@ class _Call(NamedTuple):
 
 
 def fit_parted(
-    folds: Sequence[tuple[ComparisonModel, Sequence[Recording]]], rng: Rng
+    folds: Sequence[tuple[ComparisonModel, Sequence[Recording]]], most_calls: int, rng: Rng
 ) -> tuple[float, float]:
     """The `parted` of a model, from each fold's model and the recordings that it never heard."""
-    trials = [trial for fold in folds for trial in _trials(*fold, rng)]
+    trials = [trial for fold in folds for trial in _trials(*fold, most_calls, rng)]
     same = np.array([is_same for is_same, _ in trials], bool)
     if same.all() or not same.any():
         return 1.0, 0.0
@@ -68,10 +66,10 @@ def fit_parted(
 
 
 def _trials(
-    model: ComparisonModel, recordings: Sequence[Recording], rng: Rng
+    model: ComparisonModel, recordings: Sequence[Recording], most_calls: int, rng: Rng
 ) -> Iterator[tuple[bool, Doubles]]:
     """Whether the known speaker is in the call, and the ln LR of each voice; NaN if it has none."""
-    drawn = _draw_calls(recordings, rng)
+    drawn = _draw_calls(recordings, most_calls, rng)
     jobs = list(zip(drawn, rng.spawn(len(drawn)), strict=True))
     calls = [x for x in batch.each(partial(_call, model.scorer), jobs, "Calibration calls") if x]
     for call in calls:
@@ -99,14 +97,16 @@ def _is_fair(known: Recording, call: _Call) -> bool:
     return alike and known.speaker != call.other.speaker
 
 
-def _draw_calls(recordings: Sequence[Recording], rng: Rng) -> list[tuple[Recording, Recording]]:
+def _draw_calls(
+    recordings: Sequence[Recording], most: int, rng: Rng
+) -> list[tuple[Recording, Recording]]:
     """Callers with several sessions, each with another speaker of their population."""
     sessions, peers = defaultdict(list), defaultdict(list)
     for recording in {_session(x): x for x in reversed(recordings)}.values():
         sessions[recording.speaker].append(recording)
         peers[population_of(recording)].append(recording)
     repeated = [own[:3] for own in sessions.values() if len(own) > 1]
-    callers = [x for i in rng.permutation(len(repeated)) for x in repeated[i]][:_MOST_CALLS]
+    callers = [x for i in rng.permutation(len(repeated)) for x in repeated[i]][:most]
     others = ([y for y in peers[population_of(x)] if y.speaker != x.speaker] for x in callers)
     return [(x, one_of(own, rng)) for x, own in zip(callers, others, strict=True) if own]
 

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace.arguments import Doubles, Floats
-from voxtrace.errors import InputError
+from voxtrace.errors import InputError, naming
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike, Version, as_path, version_of
 from voxtrace.io.records import built
 from voxtrace.models.calibration import Calibration
 from voxtrace.speaker.conditions import CLASSES, Conditions
 from voxtrace.speaker.corroboration import Corroboration
+from voxtrace.speaker.encoder_band import EncoderBand
 from voxtrace.speaker.likeness import PHRASING
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.scorer import Scorer
@@ -112,9 +113,14 @@ class ComparisonModel:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read a model file."""
+        """Read a model file, and the neural encoder that it names, if any."""
         with opened_model(path, KIND) as saved:
-            return cast(Self, built(cls, saved))
+            model = cast(Self, built(cls, saved))
+        with naming(path):
+            for band in model.scorer.bands:
+                if isinstance(band, EncoderBand):
+                    band.embedder.load()
+        return model
 
 
 def _is_parted(one: Voiceprint) -> float:

@@ -6,11 +6,13 @@ everyone serves the calibration. The bands that are kept then learn from everyon
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxtrace import arguments, batch
 from voxtrace.errors import InputError
@@ -22,6 +24,8 @@ from voxtrace.speaker.calibration_training import ScoredTrials
 from voxtrace.speaker.call_calibration import fit_parted
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.diarizer import shipped_diarizer
+from voxtrace.speaker.encoder import NeuralEmbedder
+from voxtrace.speaker.encoder_training import train_encoder_bands
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.scorer import Scorer
 from voxtrace.speaker.shift_search import ShiftSearch
@@ -35,8 +39,38 @@ _FOLDS = 3
 _AMBIENT_SECONDS = 120
 _MOST_RECORDINGS, _MOST_OF_A_SESSION = 2400, 2
 """More are sampled, which bounds memory."""
-_LEAST_SITTINGS, _MOST_SITTINGS = 6, 200
+_LEAST_SITTINGS = 6
 """For each fold."""
+
+
+class _Effort(NamedTuple):
+    """The most that each fold is calibrated on."""
+
+    sittings: int
+    calls: int
+
+
+_EFFORT = _Effort(sittings=200, calls=200)
+_ENCODER_EFFORT = _Effort(sittings=80, calls=40)
+"""A neural encoder takes several times as long over each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A model, and the parts of its making that have not heard some of its speakers."""
+
+    model: ComparisonModel
+    folds: Sequence[frozenset[str]]
+    scorers: Sequence[Scorer]
+    trials: ScoredTrials
+    trial_folds: NDArray[np.intp]
+
+    def without(self, fold: int) -> ComparisonModel:
+        """The model as the speakers of the other folds make it."""
+        others = self.trials.only(self.trial_folds != fold)
+        others.pairs.of_both_kinds()
+        scorer, (first, second) = self.scorers[fold], others.fitted()
+        return replace(self.model, scorer=scorer, calibration=first, corroboration=second)
 
 
 def train_comparison_model(
@@ -45,43 +79,52 @@ def train_comparison_model(
     population: str,
     voice: VoiceModel | PathLike | None = None,
     ubm: PathLike | None = None,
+    encoder: NeuralEmbedder | None = None,
     noise: Sequence[Recording] = (),
     n_components: int = 128,
     seed: int = 0,
-) -> ComparisonModel:
+) -> Training:
     """Fit the model that `compare` uses to undisguised recordings with speakers and sessions.
 
     `population` describes them in reports. `voice` guides the shift search, and is by default the
     shipped voice model. `ubm` is a file from `train ubm`, whose features and model then make the
-    only band. `noise` holds recordings of ambient sound, to add to the made-up surroundings.
+    only band; so does a neural `encoder`. `noise` holds recordings of ambient sound, to add to the
+    made-up surroundings.
     """
     seeds, folds = np.random.SeedSequence(arguments.seed(seed)), _folds(recordings)
     guide, ambient = voice_model(voice), [_ambient(recording) for recording in noise]
     sample, unheard = _sampled(recordings), [*folds, frozenset()]
     # The calibration meets other sounds than those that the bands learnt to ignore.
     materials = [*map(partial(Material, ambient=ambient[::2]), sample, seeds.spawn(len(sample)))]
-    if ubm:
+    if encoder:
+        band_sets = train_encoder_bands(materials, unheard, encoder)
+    elif ubm:
         embedders = [[Supervectors.load(ubm).embedder_]] * len(unheard)
+        band_sets = train_bands(materials, unheard, embedders)
     else:
         embedders = train_embedders(materials, unheard, n_components, seed)
+        band_sets = train_bands(materials, unheard, embedders)
     *scorers, scorer = (
         Scorer(guide, bands, _SEARCH, WIDEBAND_HZ, diarizer=shipped_diarizer())
-        for bands in train_bands(materials, unheard, embedders)
+        for bands in band_sets
     )
-    copies = []
+    copies, effort = [], _ENCODER_EFFORT if encoder else _EFFORT
     for fold, fold_scorer, own_seeds in zip(folds, scorers, seeds.spawn(len(folds)), strict=True):
         members = [recording for recording in recordings if recording.speaker in fold]
-        count = min(max(len(members) // 2, _LEAST_SITTINGS), _MOST_SITTINGS)
+        count = min(max(len(members) // 2, _LEAST_SITTINGS), effort.sittings)
         work = partial(Sitting.voiceprints, scorer=fold_scorer, ambient=ambient[1::2] or ambient)
         sittings = list(draw_sittings(members, count, own_seeds))
         copies.append([*chain(*batch.each(work, sittings, "Calibration trials"))])
     everyone = guide.speakers.union(*folds)
-    model = calibrated(scorer, ScoredTrials.of(scorers, copies), population, everyone)
+    trials = ScoredTrials.of(scorers, copies)
+    model = calibrated(scorer, trials, population, everyone)
     unbiased = [
         (replace(model, scorer=fold_scorer), [x for x in recordings if x.speaker in fold])
         for fold, fold_scorer in zip(folds, scorers, strict=True)
     ]
-    return replace(model, parted=fit_parted(unbiased, np.random.default_rng(seed)))
+    parted = fit_parted(unbiased, effort.calls, np.random.default_rng(seed))
+    trial_folds = np.arange(len(folds)).repeat([*map(len, copies)])[trials.pairs.known]
+    return Training(replace(model, parted=parted), folds, scorers, trials, trial_folds)
 
 
 def calibrated(

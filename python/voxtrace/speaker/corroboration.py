@@ -1,7 +1,8 @@
 """Keeps strong support for one speaker to what a second, sturdier score also finds.
 
 The full score is the more accurate, but whatever two recordings share that training never met, be
-it a script or a street, raises it. The score inside a back end's `Subspace` hardly moves.
+it a script or a street, raises it. The score inside a back end's `Subspace` hardly moves. A neural
+encoder has one score, which then serves as both, so that only the second's margin is left.
 """
 
 from dataclasses import dataclass

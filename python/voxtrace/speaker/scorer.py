@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace.arguments import Doubles
+from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError
 from voxtrace.io.recording import Source, named
 from voxtrace.speaker.back_end import BackEnd, Directions, Prints
@@ -15,11 +15,12 @@ from voxtrace.speaker.conditions import Conditions
 from voxtrace.speaker.diarizer import Diarizer, shipped_diarizer
 from voxtrace.speaker.embedder import Embedder
 from voxtrace.speaker.novelty import Novelty
-from voxtrace.speaker.shift_search import ShiftSearch
+from voxtrace.speaker.shift_search import Readings, ShiftSearch
 from voxtrace.speaker.tiling import tiled_scores
 from voxtrace.speaker.voiceprint import Voiceprint, restored_bandwidth
 from voxtrace.speech.passages import Speech
 from voxtrace.speech.scene import Scene
+from voxtrace.voice.posterior import Posterior
 from voxtrace.voice.voice_model import VoiceModel
 
 
@@ -42,6 +43,10 @@ class Band:
         rank = len(self.back_end.nuisance)
         cohort = len((self.back_end.subspace or self.back_end).cohort)
         return f"{self.embedder.describe()}, NAP of rank {rank} and a cohort of {cohort}"
+
+    def embedded(self, readings: Readings, posterior: Posterior) -> Floats:
+        """(readings, dimensions), for a recording with this `posterior`."""
+        return readings.embedded(self.embedder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +80,9 @@ class Scorer:
             readings = self.search.readings(speech, assessment)
             bandwidth, log_weights = restored_bandwidth(assessment), readings.log_weights
             embeddings = [
-                readings.embedded(band.embedder) if bandwidth >= band.least_bandwidth_hz else None
+                band.embedded(readings, assessment.posterior)
+                if bandwidth >= band.least_bandwidth_hz
+                else None
                 for band in self.bands
             ]
             prints = tuple(
