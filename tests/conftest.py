@@ -1,5 +1,6 @@
 """Fixtures for the whole suite. Tests that need outside data or a peer skip without it."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from click.testing import CliRunner
 
 from voxtrace.cli import main
 from voxtrace.io import examples
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # tests may import onnxruntime before voxtrace does
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,8 @@ def checked_wheel() -> Path:
 def oldest_requirements() -> list[str]:
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
     project = settings["project"]
-    declared = project["dependencies"] + project["optional-dependencies"]["dask"]
+    extras = project["optional-dependencies"]
+    declared = project["dependencies"] + extras["dask"] + extras["neural"]
     return [each.replace(">=", "==") for each in declared] + settings["dependency-groups"]["test"]
 
 

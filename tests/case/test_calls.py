@@ -234,7 +234,7 @@ def test_the_correction_moves_only_voices_that_were_parted(file):
 
 
 def test_the_correction_is_fitted_to_make_the_mean_honest(monkeypatch):
-    def trials(_model, _recordings, rng):
+    def trials(_model, _recordings, _most_calls, rng):
         """Honest normal log ratios, then doubled and raised by 1."""
         for same in [True, False] * 3000:
             yield same, 2 * rng.normal([2 if same else -2, -2], 2) + 1
