@@ -11,12 +11,16 @@ from .case.comparison import Comparison as Comparison
 from .case.comparison import compare as compare
 from .case.degradation import Degradation as Degradation
 from .case.diarizing import diarize as diarize
+from .case.enrolment import enrol as enrol
 from .case.examination import Case as Case
 from .case.examination import Findings as Findings
+from .case.linking import Links as Links
+from .case.linking import link as link
 from .case.lists import score as score
-from .case.lists import search as search
 from .case.report import write_report as write_report
 from .case.restoring import restore as restore
+from .case.searching import Match as Match
+from .case.searching import search as search
 from .case.validating import Validation as Validation
 from .case.validating import validate as validate
 from .dsp.activity import detect_speech as detect_speech

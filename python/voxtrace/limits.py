@@ -24,4 +24,6 @@ MAX_ENCODER_BYTES = 2**30
 MAX_COMPONENTS = MAX_DIMENSIONS = 2**16
 MAX_MIXTURE_VALUES = 2**24
 """The most components times dimensions in a Gaussian mixture."""
+MAX_LINKED = 20_000
+"""Recordings. Every pair of them is scored and kept."""
 MAX_TABLE_BYTES = 2**31

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from voxtrace import stopping
 from voxtrace.arguments import Doubles
-from voxtrace.case.trial_cautions import trial_cautions
+from voxtrace.case.trial_cautions import Lines, trial_cautions
 from voxtrace.errors import VoxtraceError
 from voxtrace.io.paths import PathLike
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
 from voxtrace.speaker.conditions import speech_seconds
+from voxtrace.speaker.sexes import cut_for_sex
 from voxtrace.speaker.voiceprint import Voiceprint
 from voxtrace.speech.copies import share_audio
 
@@ -37,6 +38,8 @@ class PairScores:
     """The same, as a tuple of single cautions."""
     unbounded: Doubles = field(repr=False)
     """The ln LR before the bounds. It ranks trials that the bounds tie, and is no evidence."""
+    classes: NDArray[np.intp] = field(repr=False)
+    """The place of its conditions in `CLASSES`."""
 
 
 def score_pairs(
@@ -45,12 +48,15 @@ def score_pairs(
     questioned: NDArray[np.intp],
     groups: Mapping[int, Sequence[int]],
     model: Model = None,
+    *,
+    by_sex: bool = False,
 ) -> PairScores:
     """Score pairs of positions in `outcomes`. A known one in `groups` stands for several.
 
     A speaker's recordings are not independent evidence, so their log ratios are averaged, by net
     speech, and not added. If any of them shares audio with the questioned one, the trial fails:
     the others may be from that same session, and someone has to find out how the copy came about.
+    `by_sex` cuts the support for one speaker where the sexes seem to differ.
     """
     fitted, outcomes = comparison_model(model), _whole_speakers(outcomes, groups)
     prints = [x for x in outcomes if isinstance(x, Voiceprint)]
@@ -62,6 +68,12 @@ def score_pairs(
     known_errors = errors[[groups.get(i, [i])[0] for i in range(len(sizes))]]
 
     scored = np.flatnonzero((sizes[known] > 0) & usable[questioned])
+    reasons = np.where(sizes[known], errors[questioned], known_errors[known])
+    left_out = [errors[j] for i, own in groups.items() for j in own if sizes[i] and errors[j]]
+    log10_lr, unbounded = np.full((2, len(known)), np.nan)
+    which, classes = np.zeros((2, len(known)), np.intp)
+    if not len(scored):
+        return PairScores(log10_lr, reasons, left_out, *_spelt([()], which), unbounded, classes)
     counts = sizes[known[scored]]
     trial = np.repeat(np.arange(len(scored)), counts)
     offsets = (np.cumsum(sizes) - sizes)[known[scored]] - (np.cumsum(counts) - counts)
@@ -72,21 +84,19 @@ def score_pairs(
     weights = speech[left] / np.bincount(trial, speech[left])[trial]
 
     means = np.bincount(trial, weights * ratios).astype(np.float64)
-    reasons = np.where(sizes[known], errors[questioned], known_errors[known])
-    left_out = [errors[j] for i, own in groups.items() for j in own if sizes[i] and errors[j]]
 
     leading = pairs
     if len(trial) > len(scored):
         longest = [max(places[own], key=speech.__getitem__, default=0) for own in members]
         sides = np.array(longest)[known[scored]], places[questioned[scored]]
         leading = fitted.conditions(prints, *sides)
-    log10_lr, unbounded = np.full((2, len(known)), np.nan)
     unbounded[scored] = means
     log10_lr[scored] = fitted.calibration.bounded(means, leading.classes())
     speakers = [[prints[places[j]] for j in own] for own in members]
     sets, chosen = trial_cautions(fitted, leading, log10_lr[scored], speakers, known[scored])
-    which = np.zeros(len(known), np.intp)
-    which[scored] = chosen
+    which[scored], classes[scored] = chosen, leading.classes()
+    if by_sex:
+        unbounded[scored], log10_lr[scored] = cut_for_sex(leading, means, log10_lr[scored])
 
     fingerprints = [one.assessment.fingerprint for one in prints]
     for pair in np.flatnonzero(share_audio(fingerprints, left, pairs.questioned))[::-1]:
@@ -95,9 +105,13 @@ def score_pairs(
         reasons[row] = _shared(
             prints[left[pair]], prints[pairs.questioned[pair]], sizes[known[row]]
         )
+    return PairScores(log10_lr, reasons, left_out, *_spelt(sets, which), unbounded, classes)
+
+
+def _spelt(sets: Sequence[Lines], which: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each trial's cautions as one text, and as lines."""
     texts = np.array([" ".join(lines) or None for lines in sets], object)
-    lines = np.fromiter(sets, object)[which]
-    return PairScores(log10_lr, reasons, left_out, texts[which], lines, unbounded)
+    return texts[which], np.fromiter(sets, object)[which]
 
 
 def _shared(known: Voiceprint, questioned: Voiceprint, known_count: int) -> str:

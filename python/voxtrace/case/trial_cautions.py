@@ -10,6 +10,7 @@ from voxtrace.models.bounds import LEAST_SPEAKERS
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.conditions import CLASSES, Conditions
 from voxtrace.speaker.likeness import SHARED_SCENE
+from voxtrace.speaker.sexes import sex_log_ratios
 from voxtrace.speaker.voiceprint import Voiceprint
 
 Lines = tuple[str, ...]
@@ -41,6 +42,10 @@ def _of_pairs(
         "The recordings seem to share a background, a room or a line, which makes strangers look "
         "alike. The support for one speaker has been reduced for that.",
         model.withheld(trials, SHARED_SCENE) >= _NOTABLE_LOG10_LR,
+    )
+    yield (
+        "The voices seem to be of different sexes, and the calibration is for strangers of one.",
+        (sex_log_ratios(trials) <= -_NOTABLE_LOG10_LR * np.log(10)) & (log10_lr > 0),
     )
 
 

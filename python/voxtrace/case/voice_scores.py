@@ -12,7 +12,7 @@ from voxtrace.errors import VoxtraceError
 from voxtrace.speaker.call_prints import CallPrints
 from voxtrace.speaker.voiceprint import Voiceprint
 
-Outcome = CallPrints | VoxtraceError
+Outcome = CallPrints | Voiceprint | VoxtraceError
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,8 @@ def score_voiceprints(
     questioned: NDArray[np.intp],
     groups: Mapping[int, Sequence[int]],
     model: Model = None,
+    *,
+    by_sex: bool = False,
 ) -> TrialScores:
     """Like `score_pairs`, where a questioned recording may hold several voices.
 
@@ -47,13 +49,13 @@ def score_voiceprints(
             sizes[i], firsts[i] = len(call.voices), len(prints)
             prints += [voice.result for voice in call.voices]
     if len(prints) == len(outcomes):
-        pairs = score_pairs(prints, known, questioned, groups, model)
+        pairs = score_pairs(prints, known, questioned, groups, model, by_sex=by_sex)
         return TrialScores(**vars(pairs), by_voice=pairs.log10_lr)
 
     counts = sizes[questioned]
     trial, starts = np.arange(len(known)).repeat(counts), np.cumsum(counts) - counts
     voices = (firsts[questioned] - starts)[trial] + np.arange(len(trial))
-    pairs = score_pairs(prints, known[trial], voices, groups, model)
+    pairs = score_pairs(prints, known[trial], voices, groups, model, by_sex=by_sex)
     usable = np.array([isinstance(one, Voiceprint) for one in prints])[voices]
     ratios = np.where(usable | (counts[trial] == 1), 10**pairs.log10_lr, 1)
     means = np.log10(np.bincount(trial, ratios) / counts)
@@ -66,8 +68,12 @@ def score_voiceprints(
     for row in np.flatnonzero((counts > 1) & np.isfinite(means)):
         lines[row] = (*told[questioned[row]], *lines[row])
         texts[row] = " ".join(lines[row])
-    errors, unbounded = pairs.errors[leading], pairs.unbounded[leading] - np.log(counts)
-    return TrialScores(log10_lr, errors, pairs.left_out, texts, lines, unbounded, pairs.log10_lr)
+    unbounded = np.logaddexp.reduceat(np.nan_to_num(pairs.unbounded), starts) - np.log(counts)
+    unbounded[np.isnan(log10_lr)] = np.nan
+    errors, classes = pairs.errors[leading], pairs.classes[leading]
+    return TrialScores(
+        log10_lr, errors, pairs.left_out, texts, lines, unbounded, classes, pairs.log10_lr
+    )
 
 
 def _of_voices(call: CallPrints) -> list[str]:

@@ -183,28 +183,32 @@ def search(
 ) -> None:
     """Rank known speakers against one questioned recording.
 
-    KNOWN is a folder with a subfolder or a recording for each speaker, or a manifest. The options
-    that select a part apply to QUESTIONED. Among many strangers one may score high, so a search
-    gives leads and not evidence.
+    KNOWN is a list from `enrol`, a folder with a subfolder or a recording for each speaker, or a
+    manifest. The options that select a part apply to QUESTIONED. The score is the log10 LR before
+    its bounds, and "strangers" is how many would score as high by chance in a list of this size. A
+    search gives leads and not evidence.
 
     \b
-    Example:
+    Examples:
+      voxtrace search suspects.safetensors call.wav
       voxtrace search suspects/ call.wav --channel 1
     """
-    from voxtrace.case.lists import Match
+    from voxtrace.case.searching import Match
     from voxtrace.io.tables import write_table
+    from voxtrace.speaker.speaker_list import is_list
 
-    if questioned.is_dir() or questioned.suffix.lower() == ".csv":
+    if questioned.is_dir() or questioned.suffix.lower() == ".csv" or is_list(questioned):
         raise InputError(f"{questioned}: is not one recording; the order is KNOWN QUESTIONED")
-    recordings, selected = vt.read_corpus(known), select_file(questioned, selection)
-    inputs = [*recordings, selected, model]
+    recordings = [] if is_list(known) else vt.read_corpus(known)
+    inputs = [known, *recordings, selected := select_file(questioned, selection), model]
     check_outputs([csv], inputs)
     stopping.keep_finished()
-    matches = vt.search(selected, recordings, model=model, voice=selection["voice"])
+    matches = vt.search(selected, recordings or known, model=model, voice=selection["voice"])
     if csv:
         write_table(csv, Match._fields, matches, inputs)
-    notes = _numbered(match.cautions for match in matches)
-    columns = {name: [getattr(x, name) for x in matches[:top]] for name in Match._fields[:3]}
+    notes = _numbered(match.cautions for match in matches[:top])
+    names = "speaker", "log10_lr", "score", "strangers", "recordings"
+    columns = {name: [getattr(x, name) for x in matches[:top]] for name in names}
     _print_rows(columns, [match.cautions for match in matches[:top]], notes)
     if len(matches) > top:
         echo(f"and {len(matches) - top} more; see --top and --csv", err=True)

@@ -88,7 +88,7 @@ def reprinted(model: ComparisonModel, prints: Sequence[Voiceprint]) -> list[Voic
             rows = [_embeddings(prints[i], number) for i in chosen]
             joined, start = band.back_end.prints(np.concatenate(rows, dtype=np.float32)), 0
             for i, own in zip(chosen, rows, strict=True):
-                bands[i][number] = joined.take(np.arange(start, start + len(own)))
+                bands[i][number] = joined.take(slice(start, start + len(own)))
                 start += len(own)
     return [replace(one, bands=tuple(own)) for one, own in zip(prints, bands, strict=True)]
 

@@ -71,11 +71,11 @@ class Prints(Directions):
         damage = np.concatenate(damages) if damages else None
         return cls(codes, scales, means, spreads, cls.joined(inner) if inner else None, damage)
 
-    def take(self, rows: NDArray[np.intp]) -> "Prints":
+    def take(self, rows: NDArray[np.intp] | slice) -> "Prints":
         """Some of the rows."""
-        codes, scales, means, spreads = (array[rows] for array in self._arrays)
+        arrays = self.codes[rows], self.scales[rows], self.means[rows], self.spreads[rows]
         damage = None if self.damage is None else self.damage[rows]
-        return Prints(codes, scales, means, spreads, self.inner and self.inner.take(rows), damage)
+        return Prints(*arrays, self.inner and self.inner.take(rows), damage)
 
     @property
     def _arrays(self) -> tuple[NDArray[Any], ...]:

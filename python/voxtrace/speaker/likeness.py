@@ -25,7 +25,8 @@ _ABOVE_HARMONICS_HZ = (1030, COMMON_BAND_HZ[1])
 def _spectra(
     trials: Conditions, part: Callable[[Scene], Floats], band_hz: tuple[int, int]
 ) -> Floats:
-    return np.array([part(one.scene)[one.scene.band(band_hz)] for one in trials.prints], np.float32)
+    band = trials.prints[0].scene.band(band_hz)
+    return np.array([part(one.scene)[band] for one in trials.prints], np.float32)
 
 
 def _smoothed(rows: Floats, bins: int) -> Floats:
@@ -43,18 +44,20 @@ def _ripple_likeness(trials: Conditions, rows: Floats, bins: int) -> Doubles:
     return trials.products(unit(detail - detail.mean(axis=1, keepdims=True)))
 
 
-def _level(one: Voiceprint, spectrum: Floats, band_hz: tuple[int, int]) -> float:
-    """In dB against the speech."""
-    return float((spectrum - one.scene.long_term)[one.scene.band(band_hz)].mean())
+def _level(trials: Conditions, part: Callable[[Scene], Floats], band_hz: tuple[int, int]) -> Doubles:
+    """In dB against the speech, on the side where it is lower."""
+    rows = _spectra(trials, part, band_hz) - _spectra(trials, lambda x: x.long_term, band_hz)
+    levels = rows.mean(axis=-1).astype(np.float64)
+    return np.minimum(levels[trials.known], levels[trials.questioned])
 
 
 def _background(trials: Conditions) -> Doubles:
-    decibels = trials.paired(np.minimum, lambda x: _level(x, x.scene.pauses, COMMON_BAND_HZ))
+    decibels = _level(trials, lambda scene: scene.pauses, COMMON_BAND_HZ)
     return ((decibels + 30) / 20).clip(0, 1.3)
 
 
 def _gaps(trials: Conditions) -> Doubles:
-    decibels = trials.paired(np.minimum, lambda x: _level(x, x.scene.gaps, COMMON_BAND_HZ))
+    decibels = _level(trials, lambda scene: scene.gaps, COMMON_BAND_HZ)
     return ((decibels + 20) / 15).clip(0, 1.3)
 
 
@@ -63,7 +66,7 @@ def _both_wide(trials: Conditions) -> Doubles:
 
 
 def _treble_in_gaps(trials: Conditions) -> Doubles:
-    decibels = trials.paired(np.minimum, lambda x: _level(x, x.scene.gaps, _TREBLE_HZ))
+    decibels = _level(trials, lambda scene: scene.gaps, _TREBLE_HZ)
     return np.asarray(((decibels + 15) / 15).clip(0, 1.5) * _both_wide(trials))
 
 

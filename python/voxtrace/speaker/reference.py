@@ -63,6 +63,18 @@ class Reference:
                 quantiles[cell] = [np.quantile(ratios, _QUANTILES) for ratios in kinds]
         return cls(population, speakers, counts, quantiles)
 
+    def strangers_above(self, scores: Doubles, classes: NDArray[np.intp]) -> Doubles:
+        """The share of strangers who would reach each log10 LR, taken before its bounds.
+
+        Past the trials, it falls tenfold for each unit, which no calibrated ratio falls short of.
+        """
+        shares = 10 ** -scores.clip(0)
+        for cell in filter(self.covers, np.unique(classes)):
+            own, strangers = classes == cell, self.quantiles[cell, 1]
+            beyond = (scores[own] - strangers[-1]).clip(0)
+            shares[own] = np.interp(scores[own], strangers, 1 - _QUANTILES, left=1) / 10**beyond
+        return np.asarray(shares)
+
     def covers(self, cell: int) -> bool:
         """Whether there are enough speakers, and enough trials of this class, to show."""
         return self.speakers >= LEAST_SPEAKERS and bool(self.counts[cell].min() >= _LEAST_TRIALS)
