@@ -2,6 +2,7 @@
 
 import copy
 import json
+import shutil
 from collections import defaultdict
 
 import numpy as np
@@ -94,3 +95,17 @@ def test_the_voice_file_also_opens_as_a_classifier():
     loaded = vt.SexClassifier.load(FIXTURES / "voice.safetensors")
     [[p_female, _]] = loaded.predict_proba([probes()["natural"]])
     assert p_female == pytest.approx(EXPECTED["voice"][0][0], abs=TOLERANCE)
+
+
+def test_a_saved_list_gives_its_answers_also_when_added_to(tmp_path, example):
+    expected = {
+        "lowered": {"cori": 1.7077, "john": -1.0704},
+        "call": {"john": 1.2032, "cori": -1.4808},
+    }
+    path = shutil.copy(FIXTURES / "speakers.safetensors", tmp_path)
+    model = FIXTURES / "comparison.safetensors"
+    for _ in range(2):
+        for probe, scores in expected.items():
+            found = {x.speaker: x.score for x in vt.search(probes()[probe], path, model=model)}
+            assert {name: found[name] for name in scores} == pytest.approx(scores, abs=TOLERANCE)
+        assert vt.enrol(example("norman-1"), path, model=model).speakers == 3

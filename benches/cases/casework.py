@@ -67,6 +67,18 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     listed = vt.read_trials(trials)
     yield timed("score, half disguised", "40 files", partial(vt.score, listed), amount=2 * seconds)
     yield timed("search", "21 files", partial(vt.search, call, corpus), amount=seconds + 30)
+    saved, case = folder / "known.safetensors", folder / "case.toml"
+
+    def enrol() -> None:
+        saved.unlink(missing_ok=True)
+        vt.enrol(corpus, saved)
+
+    yield timed("enrol", "20 files", enrol, amount=seconds)
+    yield timed("link", "20 files", partial(vt.link, copies), amount=seconds)
+    case.write_text(
+        "case = 'a'\nexaminer = 'b'\nknown.path = 'known.wav'\nquestioned.path = 'call.wav'\n"
+    )
+    yield Case("read_case", "2 exhibits", partial(vt.read_case, case))
     yield timed("validate", "20 files", partial(vt.validate, corpus), amount=seconds)
     predict = vt.SexClassifier.load().predict_proba
     yield timed("SexClassifier.predict_proba", "20 files", partial(predict, copies), amount=seconds)
@@ -106,6 +118,9 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         ("compare", "2 x 30 s", [known, call]),
         ("score", "400 trials", [trials, "--csv", folder / "scores.csv"]),
         ("search", "21 files", [inputs.manifest, call]),
+        ("enrol", "20 files", [inputs.manifest, "-o", saved]),
+        ("link", "20 files", [inputs.manifest]),
+        ("case", "2 x 30 s", [case, "--report", folder / "case.html"]),
         ("validate", "20 files", [inputs.manifest, "-o", folder / "validation"]),
         ("train voice", "20 files", [inputs.manifest, *model, "--effort", 0.001]),
         ("train comparison", "20 files", [inputs.manifest, *model, "--components", 16]),

@@ -120,6 +120,8 @@ def _metrics(count: int) -> Iterator[Case]:
     )
     summarize = partial(validation.summarize, labels, scores, known, questioned)
     yield case("validation.summarize", ours=summarize)
+    forecast = partial(validation.forecast_cllr, labels, scores, known, questioned)
+    yield case("validation.forecast_cllr", ours=forecast)
 
 
 def _trial_list(inputs: Any) -> Case:

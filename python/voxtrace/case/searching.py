@@ -61,7 +61,7 @@ def search(
     found = [match for block in blocks for match in _matches(block, wanted, fitted)]
     scored = [match for match in found if match.score is not None]
     scored.sort(key=lambda match: -cast(float, match.score))
-    counted = [x._replace(strangers=len(scored) * cast(float, x.strangers)) for x in scored]
+    counted = [x._replace(strangers=len(found) * cast(float, x.strangers)) for x in scored]
     return counted + [match for match in found if match.score is None]
 
 

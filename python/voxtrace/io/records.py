@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,7 +66,7 @@ def built(annotation: Any, tree: Any) -> Any:
             raise InputError(f"{tree!r:.40} stands where {annotation} should")
         return tree
     for kind in filter(is_dataclass, (*kinds, *kinds[0].__subclasses__())):
-        types = _field_types(kind)
+        types = _field_types(cast(type, kind))
         if tree.keys() <= types.keys():
             return kind(**{name: built(types[name], part) for name, part in tree.items()})  # type: ignore[operator]
     raise InputError(f"this release knows no part with the settings {', '.join(tree)}")

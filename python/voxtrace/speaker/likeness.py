@@ -44,11 +44,13 @@ def _ripple_likeness(trials: Conditions, rows: Floats, bins: int) -> Doubles:
     return trials.products(unit(detail - detail.mean(axis=1, keepdims=True)))
 
 
-def _level(trials: Conditions, part: Callable[[Scene], Floats], band_hz: tuple[int, int]) -> Doubles:
+def _level(
+    trials: Conditions, part: Callable[[Scene], Floats], band_hz: tuple[int, int]
+) -> Doubles:
     """In dB against the speech, on the side where it is lower."""
     rows = _spectra(trials, part, band_hz) - _spectra(trials, lambda x: x.long_term, band_hz)
     levels = rows.mean(axis=-1).astype(np.float64)
-    return np.minimum(levels[trials.known], levels[trials.questioned])
+    return np.asarray(np.minimum(levels[trials.known], levels[trials.questioned]))
 
 
 def _background(trials: Conditions) -> Doubles:

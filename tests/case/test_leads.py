@@ -1,0 +1,158 @@
+import csv
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import voxtrace as vt
+from calls import call, saved, voice
+from saved_answers import FIXTURES
+from voxtrace import augment
+from voxtrace.case import linking
+from voxtrace.case.lists import call_prints
+from voxtrace.models.pairs import Pairs
+from voxtrace.speaker import speaker_list
+from voxtrace.speaker.comparison_model import comparison_model
+from voxtrace.speaker.conditions import CLASSES
+from voxtrace.speaker.grouping import grouped
+from voxtrace.speaker.print_columns import PrintColumns, summarised
+from voxtrace.speaker.reference import Reference
+from voxtrace.speaker.terms import TERMS
+
+
+@pytest.fixture(scope="module")
+def corpus(manifest):
+    return [x for x in vt.read_corpus(manifest) if x.session in "14"]
+
+
+@pytest.fixture(scope="module")
+def listed(corpus, tmp_path_factory):
+    vt.enrol(corpus, path := tmp_path_factory.mktemp("list") / "known.safetensors")
+    return path
+
+
+def test_a_list_built_in_steps_gives_the_ratios_of_its_recordings(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(speaker_list, "_BLOCK_RECORDINGS", 3)
+    line = saved(
+        tmp_path / "line.wav", augment.shift(voice("norman", 2), "pitch", 4).resampled(8000)
+    )
+    known, path = [*corpus, vt.Recording("line", line)], tmp_path / "known.safetensors"
+    assert vt.enrol(known[::2], path) == (6, 6, 6, [])
+    assert vt.enrol(known[1:], path) == (6, 11, 5, [])
+    questioned = call("cori", "john", semitones=-4)[0]
+    matches = vt.search(questioned, path)
+    assert matches == vt.search(questioned, known)
+    assert {match.speaker for match in matches[:2]} == {"cori", "john"}
+    johns = [x for x in corpus if x.speaker == "john"]
+    ratios = {match.speaker: match.log10_lr for match in vt.search(voice("john", 3), path)}
+    assert ratios["john"] == vt.compare(johns, voice("john", 3)).log10_lr
+
+
+def test_what_a_list_keeps_serves_every_term():
+    sources = voice("cori", 1), augment.shift(voice("john", 1), "pitch", -5).resampled(8000)
+    whole = [call_prints(None, x).as_known.result for x in (*sources, voice("john", 2))]
+    kept = PrintColumns.of([*map(summarised, whole)]).prints("abc", [()] * 3)
+    sides = np.triu_indices(3, 1)
+    first, second = (comparison_model(None).conditions(x, *sides) for x in (whole, kept))
+    for name, term in TERMS.items():
+        np.testing.assert_array_equal(term(first), term(second), name)
+
+
+def test_a_list_names_its_model_and_refuses_another(listed, corpus, example):
+    other, before = FIXTURES / "comparison.safetensors", listed.read_bytes()
+    told = "made with the shipped model.*this is the model comparison.safetensors"
+    with pytest.raises(vt.InputError, match=told):
+        vt.search(example("john-2"), listed, model=other)
+    with pytest.raises(vt.InputError, match=told):
+        vt.enrol(corpus, listed, model=other)
+    assert listed.read_bytes() == before
+
+
+def test_a_damaged_list_or_another_file_is_neither_searched_nor_replaced(listed, example, tmp_path):
+    whole, path = listed.read_bytes(), tmp_path / "list.safetensors"
+    flipped = whole[:-9000] + bytes([whole[-9000] ^ 1]) + whole[-8999:]
+    for contents, cause in (
+        (flipped, "checksum"),
+        (whole[:-9000], "damaged"),
+        (b"", "damaged"),
+        ((FIXTURES / "voice.safetensors").read_bytes(), "kind 'voice'"),
+    ):
+        path.write_bytes(contents)
+        for use in vt.search, vt.enrol:
+            with pytest.raises(vt.InputError, match=cause):
+                use(example("john-2"), path)
+        assert path.read_bytes() == contents
+
+
+def test_the_commands_keep_the_good_rows_and_notice_a_copy(cli, example, tmp_path):
+    path, name = tmp_path / "a.safetensors", tmp_path / "suspect.opus"
+    shutil.copy(example("john-1"), name)
+    result = cli("enrol", name, "absent.wav", example("cori-1"), "-o", path)
+    assert (result.exit_code, "absent.wav" in result.stderr) == (1, True)
+    assert str(name) in cli("search", path, example("john-2")).stdout.splitlines()[2]
+    assert "shares audio" in cli("search", path, example("john-1")).stderr
+    assert "would replace the input" in cli("search", path, name, "--csv", path).stderr
+    shutil.copy(example("norman-1"), name)
+    assert "other audio of that name" in cli("enrol", name, "-o", path).stderr
+    assert "must end in .safetensors" in cli("enrol", name, "-o", tmp_path / "a.csv").stderr
+
+
+def test_a_search_with_nobody_usable_gives_the_reasons(example):
+    [match] = vt.search(example("john-1"), ["absent.wav"])
+    assert match.log10_lr is None
+    assert "absent.wav" in match.error
+
+
+def test_the_score_ranks_what_the_bound_ties_and_the_other_sex_stays_under_it(example, tmp_path):
+    slower = augment.shift(voice("cori", 1), "tempo", -5)
+    known = [vt.Recording(x, example(f"cori-{i}"), x) for i, x in ((2, "take"), (1, "original"))]
+    best, second = vt.search(slower, known)
+    assert (best.speaker, second.speaker) == ("original", "take")
+    assert best.score > second.score > 1
+    assert best.strangers < second.strangers < 0.1
+    [man] = vt.search(slower, [replace(known[1], sex="M")])
+    assert man.log10_lr < best.log10_lr - 0.5
+    assert "different sexes" in man.cautions
+
+
+def test_the_expected_share_of_strangers_is_that_of_the_reference_and_falls_on_past_it():
+    pairs = Pairs.fair(np.arange(150).repeat(2).tolist(), range(300), [None] * 300)
+    ratios = np.random.default_rng(0).normal(np.where(pairs.same, 2, -2))
+    reference = Reference.of("", 150, pairs, ratios, np.zeros(len(ratios), np.intp))
+    shares = reference.strangers_above(np.array([-9.0, -2, 0, 2, 3]), np.zeros(5, np.intp))
+    assert shares[:3] == pytest.approx([1, 0.5, 0.02275], rel=0.1)
+    assert shares[3] == pytest.approx(10 * shares[4])
+    assert shares[3] > 3.2e-5  # the normal tail at 4 deviations
+    assert reference.strangers_above(np.array([2.0]), np.array([len(CLASSES) - 1])) == 0.01
+
+
+@pytest.mark.parametrize("sizes", [[1] * 200, [8] * 25, [60], [30, 5, 2, 2, *[1] * 20]], ids=len)
+def test_grouping_finds_the_speakers_and_leaves_strangers_alone(sizes):
+    who, rng = np.arange(len(sizes)).repeat(sizes), np.random.default_rng(0)
+    # Normals of mean m and variance 2 m are calibrated ln LRs.
+    ratios = np.triu(rng.normal(np.where(who == who[:, None], 8, -8), 4), 1)
+    found = grouped(np.float32(ratios + ratios.T))[0]
+    if max(sizes) > 1:
+        assert adjusted_rand_score(who, found) > 0.95
+    else:
+        assert len(set(found)) > 0.9 * len(who)
+
+
+def test_link_groups_through_a_disguise_and_gives_every_row(cli, example, tmp_path, monkeypatch):
+    monkeypatch.setattr(linking, "_TILE_VOICES", 3)
+    raised = saved(tmp_path / "=raised.wav", augment.shift(voice("john", 4), "pitch", 4))
+    two = saved(tmp_path / "two.wav", call("cori", "john")[0])
+    files = [example("john-1"), "absent.wav", example("cori-1"), raised, two, example("kristin-1")]
+    result = cli("link", *files, "--csv", tmp_path / "a.csv", "--plot", tmp_path / "a.svg")
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))
+    assert result.exit_code == 1
+    assert [row["path"] for row in rows] == list(map(str, files))
+    assert [row["group"] for row in rows[:4] + rows[5:]] == ["1", "", "2", "1", "3"]
+    assert {rows[4]["group"], rows[4]["other_groups"][-1]} == {"1", "2"}
+    assert "absent.wav" in rows[1]["error"]
+    assert "=raised.wav" in (tmp_path / "a.svg").read_text("utf-8")
+    pair = vt.link([example("john-1"), raised])
+    assert pair.rows[0].log10_lr == pytest.approx(vt.compare(files[0], raised).log10_lr, abs=1e-3)
+    assert vt.link(["absent.wav", "gone.wav"]).groups == [None, None]
