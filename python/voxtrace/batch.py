@@ -54,7 +54,7 @@ def _each(
     work: Callable[[T], R], items: Sequence[T], label: str, max_task_items: int, local: bool = False
 ) -> Generator[R, None, None]:
     if len(items) <= 2:  # not worth the import of joblib
-        yield from map(work, items)
+        yield from track(map(work, items), label, len(items))
         return
     run = _on_threads if local else cluster_map.get() or _on_joblib_backend
     yield from track(run(work, items, max_task_items), label, len(items))

@@ -13,7 +13,7 @@ import pytest
 
 import voxtrace as vt
 from calls import saved, voice
-from voxtrace import augment
+from voxtrace import augment, progress
 from voxtrace.case import matching
 from voxtrace.case.case_reference import CaseReference
 from voxtrace.case.exhibits import Exhibit, Heard
@@ -199,3 +199,16 @@ def test_a_reference_gets_the_conditions_of_the_case_but_not_twice(folder, tmp_p
     [interview] = voices_of(voice("john", 1, 3))
     told = " ".join(matching.misfits("known", matching.Measures.of([interview.voiceprint]), found))
     assert re.findall(r"speech in (\w+):", told) == ["bandwidth", "length", "noise"]
+
+
+def test_each_long_step_shows_its_progress(folder):
+    labels = []
+
+    def display(steps, label, total):
+        labels.append(label)
+        return steps
+
+    with progress.shown_by(display):
+        vt.compare(folder / "john-1.opus", folder / "call.wav", reference=folder / "others.csv")
+    steps = "Analysing the reference", "Degrading the questioned side", "Leaving speakers out"
+    assert set(labels) >= {"Analysing", *steps}

@@ -54,7 +54,7 @@ class CaseValidation:
         found = self.validation.recalibrated_summary
         cllr, low, high = found.cllr
         interval = "" if low is None else f" (95% interval {low:.2f} to {high:.2f})"
-        return f"Cllr {cllr:.2f}{interval} on {found.speakers} speakers, each left out in turn"
+        return f"Cllr {cllr:.2f}{interval} on {found.speakers} speakers, cross-validated"
 
     @property
     def refusal(self) -> str | None:
