@@ -1,7 +1,7 @@
 """Recalibrates a comparison model to the user's own speakers, and measures the result."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,19 @@ from voxtrace.arguments import Doubles
 from voxtrace.case.degradation import Degradation
 from voxtrace.case.pair_scores import Model
 from voxtrace.case.reference_set import SIDES, ReferenceSet
+from voxtrace.errors import InputError
 from voxtrace.io.cautions import cautions_of
 from voxtrace.io.corpus import Corpus, Recording, as_corpus
+from voxtrace.io.paths import PathLike
 from voxtrace.models.bounds import LEAST_SPEAKERS
 from voxtrace.models.pairs import Pairs
 from voxtrace.speaker.comparison_model import ComparisonModel, comparison_model
-from voxtrace.speaker.recalibration import recalibrate
+from voxtrace.speaker.encoder import NeuralEmbedder
+from voxtrace.speaker.recalibration import recalibrate, recalibrate_by_folds
 from voxtrace.validation import Summary, forecast_cllr, summarize
+
+if TYPE_CHECKING:
+    from voxtrace.speaker.comparison_training import Training
 
 POPULATION = "the user's reference recordings"
 _USELESS_CLLR = 0.9
@@ -56,10 +62,18 @@ class Validation:
         model: Model,
         population: str,
         seed: int,
+        training: "Training | None" = None,
     ) -> Self:
-        """From the two sides of a reference, or from one that serves as both."""
+        """From the two sides of a reference, or from one that serves as both.
+
+        Give the model's `training` if that was on this very reference.
+        """
         given, (both, pairs) = comparison_model(model), known.paired(questioned)
-        found = recalibrate(given, both.prints, pairs, population)
+        if training:
+            pairs, unheard = training.unheard_trials(pairs, both.speakers)
+            found = recalibrate_by_folds(given, unheard, both.prints, pairs, population)
+        else:
+            found = recalibrate(given, both.prints, pairs, population)
         recordings = [member.recording for member in both.members]
         cautions = cautions_of(*recordings[: len(known.members)])
         if not all(recording.session for recording in recordings):
@@ -115,6 +129,7 @@ def validate(
     recordings: Corpus,
     *,
     model: Model = None,
+    encoder: PathLike | None = None,
     known: Degradation | None = None,
     questioned: Degradation | None = None,
     population: str = POPULATION,
@@ -126,6 +141,9 @@ def validate(
     speaker is paired only across sessions, and two only if their sex, as given or else as heard, is
     the same. Recordings with no session each count as one of their own, and two that share audio
     are no trial. `population` is for reports.
+
+    With a neural `encoder` (a file, a folder or a Hugging Face name), a model is first trained on
+    the recordings, and only pairs that one of its folds left out together are trials.
     """
     comparison_model(model)
     seed, population = arguments.seed(seed), arguments.instance("population", population, str)
@@ -133,11 +151,27 @@ def validate(
     for side, how in degradations.items():
         if how is not None:
             arguments.instance(side, how, Degradation)
-    recorded = ReferenceSet.of(as_corpus(recordings), model)
+    listed, training = as_corpus(recordings), None
+    if encoder is not None:
+        if model is not None:
+            raise InputError("give a model to validate or an encoder to train one on, not both")
+        training = _trained(NeuralEmbedder.open(encoder), listed, population, seed)
+        model = replace(training.model, speakers=training.model.scorer.voice.speakers)
+    recorded = ReferenceSet.of(listed, model)
     if not (known or questioned):
-        return Validation.of(recorded, None, model, population, seed)
+        return Validation.of(recorded, None, model, population, seed, training)
     first, second = (
         recorded.degraded(side, [how] * len(recorded.members), model, seed)
         for side, how in degradations.items()
     )
-    return Validation.of(first, second, model, population, seed)
+    return Validation.of(first, second, model, population, seed, training)
+
+
+def _trained(
+    encoder: NeuralEmbedder, recordings: list[Recording], population: str, seed: int
+) -> "Training":
+    """On those that hold one usable voice."""
+    from voxtrace.speaker.comparison_training import train_comparison_model
+
+    usable = [member.recording for member in ReferenceSet.of(recordings, None).members]
+    return train_comparison_model(usable, population=population, encoder=encoder, seed=seed)

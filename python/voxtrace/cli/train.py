@@ -84,7 +84,7 @@ def comparison(inputs: tuple[Path, ...], output: Path, **settings: Any) -> None:
     \b
     Examples:
       voxtrace train comparison corpus.csv -o own.safetensors --population "adults from Leeds"
-      voxtrace train comparison LibriSpeech/train-clean-100 --encoder cam++.onnx -o nn.safetensors
+      voxtrace train comparison corpus.csv --encoder campplus.onnx -o neural.safetensors
     """
     from voxtrace.speaker.comparison_training import train_comparison_model
     from voxtrace.speaker.encoder import NeuralEmbedder

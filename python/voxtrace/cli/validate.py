@@ -24,6 +24,7 @@ _INTERVAL = ("95% from", "to")
 @click.option("--out", "-o", type=Path, default="validation", help="The folder for the results.")
 @click.option("--scores", is_flag=True, help="INPUT holds scores. Needed only without a header.")
 @click.option("--model", type=Path, help="Validate this model, and not the shipped one.")
+@options.encoder
 @click.option("--known-as", metavar="STEPS", help=f"Degrade the known side. {_STEPS}")
 @click.option("--questioned-as", metavar="STEPS", help="Degrade the questioned side likewise.")
 @click.option("--known-seconds", type=float, help="Cut the known side to this length.")
@@ -44,12 +45,14 @@ def validate(source: Path, out: Path, scores: bool, seed: int, **settings: Any) 
     INPUT is a manifest with path, speaker, session and sex, a folder of SPEAKER/SESSION/ folders,
     or a file with a label and a score in each row. The results are metrics.csv and DET, Tippett and
     ECE plots. Recordings also give trials.csv, and model.safetensors for `compare --model`. That
-    model is measured on each trial as fitted without the trial's speakers.
+    model is measured on each trial as fitted without the trial's speakers. With --encoder it is a
+    new one, trained on these recordings.
 
     \b
     Examples:
       voxtrace validate reference.csv --questioned-as pitch,phone --questioned-seconds 20
       voxtrace validate reference.csv --questioned-as phone,gsm --questioned-noise call.wav
+      voxtrace validate reference.csv --encoder campplus.onnx
       voxtrace validate scores.csv --out figures
     """
     from voxtrace.io.scores import holds_scores
@@ -93,6 +96,7 @@ def _of_recordings(source: Path, out: Path, seed: int, settings: dict[str, Any])
         )
     recordings, model = vt.read_corpus(source, require=("speaker",)), settings["model"]
     inputs = [source, model, settings["known_noise"], settings["questioned_noise"], *recordings]
+    inputs.append(settings["encoder"])
     check_outputs([out / name for name in OF_RECORDINGS], inputs)
     comparison_model(model)
     known, questioned = (_degradation(settings, side) for side in ("known", "questioned"))
@@ -103,6 +107,7 @@ def _of_recordings(source: Path, out: Path, seed: int, settings: dict[str, Any])
         found = vt.validate(
             recordings,
             model=model,
+            encoder=settings["encoder"],
             known=known,
             questioned=questioned,
             population=settings["population"] or f"the speakers of {source.name}",

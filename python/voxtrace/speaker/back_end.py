@@ -1,7 +1,7 @@
 """From embeddings to normalised scores: centring, NAP, cosine, and adaptive S-norm."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -20,6 +20,8 @@ _MOST_MEMBERS = 3000
 """Of a cohort of single embeddings."""
 _LEAST_SHRINKAGE, _SPEAKERS_PER_DIMENSION = 0.5, 0.3
 """Whitening shrinks toward doing nothing: always a little, and more with fewer speakers."""
+_RUINED_AND_INTACT_LENGTHS = 0.75, 1.2
+"""Of whitened embeddings. About one in a hundred lies beyond each."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +121,10 @@ class BackEnd:
     """A tiny cohort can show far less spread than random directions. This is a share of theirs."""
     subspace: Subspace | None = None
     whitening: Floats | None = None
-    """(dimensions, dimensions): a soft NAP, for embeddings too short to spare whole directions."""
+    """(dimensions, dimensions): a soft NAP, for embeddings too short to spare whole directions.
+
+    It leaves the usual embedding a length of 1.
+    """
 
     def __post_init__(self) -> None:
         widths = {self.nuisance.shape[1:], self.cohort.shape[1:], self.centre.shape}
@@ -166,8 +171,9 @@ class BackEnd:
         between += doubt * np.diag(between).mean() * np.eye(len(centre))
         axes, ratios = axes_of(between, within, _LEAST_SHRINKAGE + doubt)
         whitening = (axes * np.sqrt(ratios / (1 + ratios))).astype(np.float32)
-        sample = rows[:: len(rows) // _MOST_MEMBERS + 1] - centre
-        cohort = Directions.of(matmul(sample, whitening)).codes
+        members = matmul(rows[:: len(rows) // _MOST_MEMBERS + 1] - centre, whitening)
+        whitening *= _inverse_lengths(members).mean()
+        cohort = Directions.of(members).codes
         # The spread of a cohort's cosines proved to be noise here, so its floor takes its place.
         return cls(centre, cohort[:0], cohort, nearest=200, least_spread=1.0, whitening=whitening)
 
@@ -191,6 +197,9 @@ class BackEnd:
         rows -= matmul(inside, directions)
         if self.whitening is not None:
             rows = matmul(rows, self.whitening)
+            # A poor recording lies more along the directions that shrink, so it comes out shorter.
+            lost = np.interp(1 / _inverse_lengths(rows), _RUINED_AND_INTACT_LENGTHS, [1, 0])
+            return replace(self._normalised(rows, cohort), damage=lost.astype(np.float32))
         if not self.subspace:
             return self._normalised(rows, cohort)
         inner = self._normalised(matmul(inside, self.subspace.axes), cohort)

@@ -43,7 +43,7 @@ class CallPrints:
             return Found(part, one)
 
         with named(source):
-            parting = Parting.of(source, diarizer)
+            parting = Parting.of(source, diarizer, thorough=voice is not None)
             voices = examined(parting.parts(voice))
         if len(voices) == 1:
             return cls(voices, voices[0])

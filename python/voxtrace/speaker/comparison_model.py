@@ -14,6 +14,7 @@ from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.paths import PathLike, Version, as_path, version_of
 from voxtrace.io.records import built
 from voxtrace.models.calibration import Calibration
+from voxtrace.speaker import encoder_diarizer  # noqa: F401 (the kinds that a file may hold)
 from voxtrace.speaker.conditions import CLASSES, Conditions
 from voxtrace.speaker.corroboration import Corroboration
 from voxtrace.speaker.encoder_band import EncoderBand

@@ -19,13 +19,14 @@ from voxtrace.errors import InputError
 from voxtrace.io.audio import Audio
 from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import Recording, named
+from voxtrace.models.pairs import Pairs
 from voxtrace.speaker.band_training import WIDEBAND_HZ, Material, train_bands, train_embedders
 from voxtrace.speaker.calibration_training import ScoredTrials
 from voxtrace.speaker.call_calibration import fit_parted
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.diarizer import shipped_diarizer
 from voxtrace.speaker.encoder import NeuralEmbedder
-from voxtrace.speaker.encoder_training import train_encoder_bands
+from voxtrace.speaker.encoder_training import train_encoder_bands, train_encoder_diarizer
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.scorer import Scorer
 from voxtrace.speaker.shift_search import ShiftSearch
@@ -65,7 +66,17 @@ class Training:
     trials: ScoredTrials
     trial_folds: NDArray[np.intp]
 
-    def without(self, fold: int) -> ComparisonModel:
+    def unheard_trials(
+        self, pairs: Pairs, speakers: Sequence[str]
+    ) -> tuple[Pairs, list[tuple[ComparisonModel, NDArray[np.bool_]]]]:
+        """Those of `pairs` that lie within a fold; and each fold's own, with the model to use."""
+        members = np.array([[name in fold for name in speakers] for fold in self.folds])
+        within = members[:, pairs.known] & members[:, pairs.questioned]
+        kept = within.any(axis=0)
+        models = [(self._without(i), own[kept]) for i, own in enumerate(within) if own.any()]
+        return pairs.only(kept).of_both_kinds(), models
+
+    def _without(self, fold: int) -> ComparisonModel:
         """The model as the speakers of the other folds make it."""
         others = self.trials.only(self.trial_folds != fold)
         others.pairs.of_both_kinds()
@@ -96,7 +107,9 @@ def train_comparison_model(
     sample, unheard = _sampled(recordings), [*folds, frozenset()]
     # The calibration meets other sounds than those that the bands learnt to ignore.
     materials = [*map(partial(Material, ambient=ambient[::2]), sample, seeds.spawn(len(sample)))]
+    diarizer = shipped_diarizer()
     if encoder:
+        diarizer = train_encoder_diarizer(encoder, sample, ambient, seed)
         band_sets = train_encoder_bands(materials, unheard, encoder)
     elif ubm:
         embedders = [[Supervectors.load(ubm).embedder_]] * len(unheard)
@@ -105,8 +118,7 @@ def train_comparison_model(
         embedders = train_embedders(materials, unheard, n_components, seed)
         band_sets = train_bands(materials, unheard, embedders)
     *scorers, scorer = (
-        Scorer(guide, bands, _SEARCH, WIDEBAND_HZ, diarizer=shipped_diarizer())
-        for bands in band_sets
+        Scorer(guide, bands, _SEARCH, WIDEBAND_HZ, diarizer=diarizer) for bands in band_sets
     )
     copies, effort = [], _ENCODER_EFFORT if encoder else _EFFORT
     for fold, fold_scorer, own_seeds in zip(folds, scorers, seeds.spawn(len(folds)), strict=True):

@@ -150,6 +150,10 @@ class Diarizer:
             sum(passage.misheard for passage in passages) * self._hop_seconds,
         )
 
+    def screen(self, speech: Speech) -> Diarization:
+        """Like `diarize`, but a slow kind may cut its work short on what is plainly one voice."""
+        return self.diarize(speech)
+
     def hear(self, placed: Placed) -> Heard:
         """Sort one passage into kinds, and embed its speech."""
         passage, windowing = placed.passage, self.windowing
@@ -224,11 +228,12 @@ class Diarizer:
             for before, after in pairwise(runs(labels)):
                 first = max(before[0], after[0] - self.sliding.steps)
                 end = min(after[1], after[0] + self.sliding.steps)
-                if self._slides(passage, heard, slice(first, after[0]), slice(after[0], end)):
+                if self.slides(passage, heard, slice(first, after[0]), slice(after[0], end)):
                     voices[voices == voices[after[2]]] = voices[before[2]]
         return by_first_turn(voices[np.concatenate(by_passage)])
 
-    def _slides(self, passage: Passage, heard: Heard, before: slice, after: slice) -> bool:
+    def slides(self, passage: Passage, heard: Heard, before: slice, after: slice) -> bool:
+        """Whether two runs of steps are one voice under different shifts."""
         steps = self.steps_of(heard)
 
         def undone(side: slice, semitones: float) -> Track:

@@ -83,9 +83,10 @@ def fit_diarizer(
     recordings: Sequence[Recording],
     backgrounds: Sequence[Audio],
     rng: Rng,
+    most_calls: int = _MOST_CALLS,
 ) -> Diarizer:
     """Fit the projection and the clustering of any embedder, on speakers that it has not heard."""
-    count = min(_MOST_CALLS, _CALLS_PER_RECORDING * len(recordings))
+    count = min(most_calls, _CALLS_PER_RECORDING * len(recordings))
     calls = [draw_call(recordings, 2, rng) for _ in range(count // 4)]
     samples = batch.each(partial(_sampled_windows, embedder, backgrounds), calls, "Embedding calls")
     projection, variances = _projection([voices for voices in samples if len(voices) > 1])

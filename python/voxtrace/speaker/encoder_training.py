@@ -1,4 +1,4 @@
-"""Fits the back end of a neural encoder. The network itself never changes."""
+"""Fits the back end and the turn model of a neural encoder. The network itself never changes."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -8,15 +8,23 @@ import numpy as np
 
 from voxtrace import batch
 from voxtrace.arguments import Floats
+from voxtrace.io.audio import Audio
+from voxtrace.io.recording import Recording
 from voxtrace.speaker.back_end import BackEnd
 from voxtrace.speaker.band_training import Material, numbered_speakers
+from voxtrace.speaker.diarizer import Diarizer, shipped_diarizer
+from voxtrace.speaker.diarizer_training import fit_diarizer, made_up_backgrounds
 from voxtrace.speaker.encoder import NeuralEmbedder
 from voxtrace.speaker.encoder_band import EncoderBand
+from voxtrace.speaker.encoder_diarizer import EncoderDiarizer, JoinedEmbedder
 from voxtrace.speaker.scorer import Band
 
 _MOST_MATERIALS = 800
 _SHIFT_ERROR = 0.5
 """In semitones: the spread of what the voice model leaves of a shift."""
+_LEAST_TURN_SPEAKERS, _MOST_CALLS = 100, 480
+_LEAST_SCOUT_ODDS = -2.0
+"""A tenth of made-up calls of one voice pass, and 99% of those in which the encoder finds more."""
 
 
 def train_encoder_bands(
@@ -33,6 +41,19 @@ def train_encoder_bands(
         groups = numbered_speakers(sample, parts)
         back_end = BackEnd.fit_whitened(np.array([*chain(*parts)]), groups)
         yield (EncoderBand(embedder, back_end, least_bandwidth_hz=0, share=1),)
+
+
+def train_encoder_diarizer(
+    embedder: NeuralEmbedder, recordings: Sequence[Recording], ambient: Sequence[Audio], seed: int
+) -> Diarizer:
+    """With too few speakers to learn what parts two voices, the shipped one serves better."""
+    scout, rng = shipped_diarizer(), np.random.default_rng(seed)
+    if len({recording.speaker for recording in recordings}) < _LEAST_TURN_SPEAKERS:
+        return scout
+    joined = JoinedEmbedder(embedder.front_end, (embedder, scout.embedder))
+    backgrounds = [*made_up_backgrounds(rng), *ambient]
+    fitted = fit_diarizer(scout.content, joined, recordings, backgrounds, rng, _MOST_CALLS)
+    return EncoderDiarizer(**vars(fitted), scout=scout, least_scout_odds=_LEAST_SCOUT_ODDS)
 
 
 def _embed(embedder: NeuralEmbedder, material: Material) -> list[Floats]:

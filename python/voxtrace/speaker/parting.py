@@ -64,9 +64,10 @@ class Parting:
     """For cautions."""
 
     @classmethod
-    def of(cls, source: Source, diarizer: Diarizer) -> "Parting":
+    def of(cls, source: Source, diarizer: Diarizer, *, thorough: bool = True) -> "Parting":
         """Raises a `RefusalError` for music or a crowd alone."""
-        found = diarizer.diarize(speech := Speech(source))
+        speech = Speech(source)
+        found = diarizer.diarize(speech) if thorough else diarizer.screen(speech)
         spoken = sum(found.speech_seconds)
         heard_otherwise = found.misheard_seconds + found.seconds_of("music")
         if spoken < MIN_SPEECH_SECONDS and heard_otherwise >= _NOTABLE_SECONDS:

@@ -63,11 +63,43 @@ def recalibrate(
         if metrics.cllr(pairs.same, new_after, base=10) < metrics.cllr(pairs.same, after, base=10):
             model, adapted = adaptation.to(np.ones(speakers, bool)), True
             ratios, after = new_ratios, new_after
+    model = _corrected(model, pairs, ratios, classes, population)
+    return Recalibration(model, before, after, adapted)
+
+
+def recalibrate_by_folds(
+    model: ComparisonModel,
+    unheard: Sequence[tuple[ComparisonModel, Mask]],
+    prints: Sequence[Voiceprint],
+    pairs: Pairs,
+    population: str,
+) -> Recalibration:
+    """For a model that was trained on these very speakers.
+
+    `unheard` has its versions that lack some of them, each with the trials that it is to score.
+    """
+    classes = model.conditions(prints, pairs.known, pairs.questioned).classes()
+    ratios, before = np.empty((2, len(classes)))
+    for version, own in unheard:
+        ratios[own] = _reprinted_ratios(version, prints, pairs.only(own))
+        before[own] = version.calibration.bounded(ratios[own], classes[own])
+    after = _cross_validated(pairs, ratios, classes)
+    return Recalibration(
+        _corrected(model, pairs, ratios, classes, population), before, after, False
+    )
+
+
+def _corrected(
+    model: ComparisonModel,
+    pairs: Pairs,
+    ratios: Doubles,
+    classes: NDArray[np.intp],
+    population: str,
+) -> ComparisonModel:
     correction = _correction(pairs, ratios, classes, np.ones(len(ratios), bool))
     fitted = correction.bounded(correction.unbounded(ratios), classes)
-    reference = Reference.of(population, speakers, pairs, fitted, classes)
-    model = replace(model.followed_by(correction), reference=reference)
-    return Recalibration(model, before, after, adapted)
+    reference = Reference.of(population, int(pairs.speakers.max()) + 1, pairs, fitted, classes)
+    return replace(model.followed_by(correction), reference=reference)
 
 
 def _folds(pairs: Pairs, label: str) -> Iterator[tuple[Mask, Mask]]:
@@ -109,9 +141,13 @@ def _adapted_ratios(adaptation: Adaptation, prints: Sequence[Voiceprint], pairs:
     """The ln LR of each trial, with a mean and a cohort that lack its speakers, as a case's do."""
     ratios = np.empty(len(pairs.known))
     for allowed, measured in _folds(pairs, "Adapting"):
-        sides = np.r_[pairs.known[measured], pairs.questioned[measured]]
-        used, places = np.unique(sides, return_inverse=True)
-        model = adaptation.to(allowed)
-        theirs = reprinted(model, [prints[i] for i in used])
-        ratios[measured] = model.log_ratios(model.conditions(theirs, *places.reshape(2, -1)))
+        ratios[measured] = _reprinted_ratios(adaptation.to(allowed), prints, pairs.only(measured))
     return ratios
+
+
+def _reprinted_ratios(
+    model: ComparisonModel, prints: Sequence[Voiceprint], pairs: Pairs
+) -> Doubles:
+    used, places = np.unique(np.r_[pairs.known, pairs.questioned], return_inverse=True)
+    theirs = reprinted(model, [prints[i] for i in used])
+    return model.log_ratios(model.conditions(theirs, *places.reshape(2, -1)))
