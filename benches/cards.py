@@ -1,6 +1,6 @@
 """Prints the accuracy figures of the README and the model cards.
 
-    python -m benches.cards FOLDER...
+    python -m benches.cards [--model FILE] FOLDER...
 
 A folder holds any of these tables, with paths that count from it:
 
@@ -9,7 +9,7 @@ A folder holds any of these tables, with paths that count from it:
 - cases-NAME.csv: path, sex, and semitones or formant_semitones. Detection is measured against
   cases-clean.csv, or cases-phone.csv for a NAME that ends in "phone"
 
-A refusal counts as no information.
+A refusal counts as no information. With a comparison model, the cases are left out.
 """
 
 import csv
@@ -33,12 +33,12 @@ def column(table: Path, name: str) -> np.ndarray:
         return np.array([row.get(name, "") for row in csv.DictReader(file)])
 
 
-def ratios(table: Path) -> np.ndarray:
-    return np.nan_to_num(vt.score(vt.read_trials(table)).log10_lr)
+def ratios(table: Path, model: Path | None) -> np.ndarray:
+    return np.nan_to_num(vt.score(vt.read_trials(table), model=model).log10_lr)
 
 
-def trial_row(table: Path) -> list[object]:
-    same, found = column(table, "same") == "1", ratios(table)
+def trial_row(table: Path, model: Path | None) -> list[object]:
+    same, found = column(table, "same") == "1", ratios(table, model)
     row: list[object] = [table.stem, *(f"{np.mean(found[~same] > x):.1%}" for x in (1, 2))]
     if same.any():
         cllr = metrics.cllr(same, found, base=10)
@@ -47,8 +47,8 @@ def trial_row(table: Path) -> list[object]:
     return row
 
 
-def copy_rows(table: Path) -> Iterator[list[object]]:
-    kinds, found = column(table, "copy"), ratios(table)
+def copy_rows(table: Path, model: Path | None) -> Iterator[list[object]]:
+    kinds, found = column(table, "copy"), ratios(table, model)
     for kind in sorted(set(kinds) - {"wav"}):
         yield [kind, np.quantile(np.abs(found[kinds == kind] - found[kinds == "wav"]), 0.9)]
 
@@ -82,14 +82,18 @@ def analysed(table: Path) -> Iterator[vt.Analysis | vt.VoxtraceError]:
 
 @click.command(help=__doc__)
 @click.argument("folders", nargs=-1, required=True, type=Path)
-def main(folders: tuple[Path, ...]) -> None:
-    checks = map(astuple, comparison_model(None).reference.checks)
+@click.option("--model", type=Path)
+def main(folders: tuple[Path, ...], model: Path | None) -> None:
+    checks = map(astuple, comparison_model(model).reference.checks)
     print_table("Left out of the calibration", ["corpus", "strangers >10", "Cllr"], checks)
     for folder in folders:
         names = ["trials", "strangers >10", ">100", "true <0.1", "EER", "Cllr", "above its minimum"]
-        print_table(folder.name, names, map(trial_row, sorted(folder.glob("trials-*.csv"))))
+        tables = sorted(folder.glob("trials-*.csv"))
+        print_table(folder.name, names, (trial_row(table, model) for table in tables))
         for table in folder.glob("copies.csv"):
-            print_table(folder.name, ["copy", "90% move under"], copy_rows(table))
+            print_table(folder.name, ["copy", "90% move under"], copy_rows(table, model))
+        if model:
+            continue
         names = ["cases", "sex AUC", "sure, wrong", "shift error", "EER", "disguised", "natural"]
         print_table(folder.name, names, case_rows(folder))
 

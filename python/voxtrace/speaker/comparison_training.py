@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace import arguments, batch
-from voxtrace.errors import InputError
+from voxtrace.errors import InputError, naming
 from voxtrace.io.audio import Audio
 from voxtrace.io.paths import PathLike
 from voxtrace.io.recording import Recording, named
@@ -73,8 +73,9 @@ class Training:
         members = np.array([[name in fold for name in speakers] for fold in self.folds])
         within = members[:, pairs.known] & members[:, pairs.questioned]
         kept = within.any(axis=0)
-        models = [(self._without(i), own[kept]) for i, own in enumerate(within) if own.any()]
-        return pairs.only(kept).of_both_kinds(), models
+        with naming(f"too few speakers to cut into {len(self.folds)} folds; within those"):
+            models = [(self._without(i), own[kept]) for i, own in enumerate(within) if own.any()]
+            return pairs.only(kept).of_both_kinds(), models
 
     def _without(self, fold: int) -> ComparisonModel:
         """The model as the speakers of the other folds make it."""
