@@ -1,5 +1,7 @@
 """Disguises that one fixed slider does not describe."""
 
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -42,15 +44,32 @@ def test_passing_for_the_other_sex_is_neither_natural_nor_that_sex(voices, metho
 
 
 def test_f0_alone_is_found_and_restored_alone(voices):
-    source, rng = voices["john"][0], np.random.default_rng(0)
-    audio = augment.change_voice(source, rng, pitch=7, formants=0, method="psola")
+    source, rng = voices["ljspeech"][0], np.random.default_rng(0)
+    audio = augment.change_voice(source, rng, pitch=-7, formants=0, method="psola")
     found, restored = vt.analyze(audio), vt.restore(audio)
-    assert (found.kind, found.sex) == ("apart", "male")
+    assert (found.kind, found.sex) == ("apart", "female")
     assert found.formant_semitones == pytest.approx(0, abs=1.5)
-    assert found.f0_semitones_low < 7 < found.f0_semitones_high
-    assert "F0 +" in found.in_words()["Shift"]
+    assert found.f0_semitones_low < -7 < found.f0_semitones_high
+    assert "F0 -" in found.in_words()["Shift"]
     assert semitones(restored, audio) == pytest.approx(-found.f0_semitones, abs=0.3)
     np.testing.assert_allclose(vt.analyze(restored).formants_hz, found.restored_formants_hz, 0.1)
+
+
+@pytest.mark.parametrize(("name", "pitch"), [("john", 6), ("ljspeech", -5)])
+def test_rubber_bands_half_kept_formants_are_found_and_repaired(
+    voices, name, pitch, program, tmp_path
+):
+    known, source = joined(voices[name][1:], [0] * 3), voices[name][0]
+    vt.save(plain := tmp_path / "in.wav", source.samples / 2, RATE)
+    words = [program("rubberband"), "-2", "-F", "-p", str(pitch), plain, call := tmp_path / "c.wav"]
+    subprocess.run(words, check=True, capture_output=True)
+    found = vt.analyze(call)
+    assert found.shifts[0].is_leaky
+    assert found.formant_semitones == pytest.approx(0, abs=0.3)
+    assert found.f0_semitones_low < pitch < found.f0_semitones_high
+    assert "partly moved" in found.in_words()["Shift"]
+    assert semitones(vt.restore(call), vt.load(call)) == pytest.approx(-found.f0_semitones, abs=0.3)
+    assert vt.compare(known, call).log10_lr > 0.5
 
 
 @pytest.mark.parametrize("name", ["john", "ljspeech"])

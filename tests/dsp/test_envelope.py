@@ -8,6 +8,7 @@ import voxtrace as vt
 from signals import babble, cents, decibels, strongest_hertz
 from voices import MEN, vowel
 from voxtrace import augment
+from voxtrace.dsp.envelope import LeakRepair
 
 SLIDERS = [(5, 0), (-5, 0), (9, 2.5), (-9, -2.5), (0, 3), (2, -3)]
 
@@ -115,3 +116,18 @@ def test_the_command_gives_the_samples_of_the_function(cli, tmp_path):
     assert cli("disguise", source, target, "--pitch=7", "--formants=1").exit_code == 0
     expected = vt.disguise(vt.load(source).samples, 16000, 7, formants=1)
     np.testing.assert_allclose(vt.load(target).samples, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("pitch", "rate"), [(5, 16000), (-5, 16000), (4, 8000), (6, 44100)])
+def test_a_repaired_leak_is_nearer_to_what_one_slider_gives(pitch, rate):
+    hertz, ratio, misses = 205 if pitch < 0 else 115, 2 ** (pitch / 12), np.zeros(2)
+    for name in "aei":
+        source, rng = vt.Audio(vowel(hertz, MEN[name], 1, rate), rate), np.random.default_rng(0)
+        leaky = augment.change_voice(source, rng, pitch=pitch, formants=0, method="leaky vocoder")
+        [repaired] = LeakRepair(rate, ratio)(leaky.samples[None])
+        ideal = harmonic_levels(
+            vowel(hertz * ratio, MEN[name], ratio, rate), hertz * ratio, rate, 3300
+        )
+        for i, heard in enumerate([leaky.samples, repaired]):
+            misses[i] += np.var(harmonic_levels(heard, hertz * ratio, rate, 3300) - ideal)
+    assert misses[1] < 0.8 * misses[0]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -6,6 +8,7 @@ from voxtrace.voice.posterior import (
     F0,
     FORMANTS,
     SHIFTS,
+    Cliffs,
     Posterior,
     Prior,
     by_sex_and_shift,
@@ -75,3 +78,27 @@ def test_a_recording_is_disguised_if_any_stretch_is():
     assert both.p_disguised == pytest.approx(raised.p_disguised)
     shifts, logs = both.candidates(3, 0.01)
     assert np.exp(logs[shifts == 6]) == pytest.approx(0.25, abs=0.02)
+
+
+def test_a_leak_keeps_the_formants_and_has_its_own_shift_of_f0():
+    found = passing_for_a_woman(0.8).or_leaky(
+        0.95, student(np.array([5.0, 1]), np.ones(2), FREEDOM)
+    )
+    assert found.p_leak == pytest.approx(0.8 * 0.95)
+    assert found.p_female == pytest.approx(passing_for_a_woman(0.8).p_female)
+    assert found.estimate(FORMANTS).semitones == pytest.approx(0, abs=0.1)
+    assert found.leak.semitones == pytest.approx(5, abs=0.05)
+
+
+def lowering_odds(edge, semitones):
+    prior = replace(PRIOR, full_band_if_lowered=0.25, cliffs=Cliffs(-0.6, 0.7, 0.04))
+    return prior.lowering(edge)[np.searchsorted(SHIFTS, semitones)]
+
+
+def test_an_edge_counts_for_the_lowering_that_explains_it_and_against_a_deeper_one():
+    at_the_peak = stats.norm.pdf(0, scale=0.7) / 0.04 + 1
+    assert lowering_odds(-5, -4.4) == pytest.approx(0.25 + 0.75 * at_the_peak)
+    assert lowering_odds(-5, -1.5) == pytest.approx(1, abs=0.01)
+    assert lowering_odds(-5, -9) == pytest.approx(0.25, abs=0.01)
+    assert lowering_odds(0, -3) == pytest.approx(0.25, abs=0.01)
+    assert lowering_odds(-5, 4) == lowering_odds(None, -4) == 1

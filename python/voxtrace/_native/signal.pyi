@@ -2,6 +2,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 def resample(samples: NDArray[np.float32], step: float, out: NDArray[np.float32]) -> None: ...
+def reshape_envelope(
+    samples: NDArray[np.float32],
+    sample_rate: int,
+    size: int,
+    analysis: NDArray[np.float32],
+    synthesis: NDArray[np.float32],
+    out: NDArray[np.float32],
+) -> None: ...
 def move_envelope(
     samples: NDArray[np.float32],
     sample_rate: int,

@@ -231,6 +231,6 @@ CHANGERS: dict[str, Callable[[Audio, Rng, float, float], Floats]] = {
     "splicing": _splicing,
     "psola": _psola,
     "phase vocoder": _phase_vocoder,
-    "leaky vocoder": partial(_phase_vocoder, restored=(0.35, 0.85)),
+    "leaky vocoder": partial(_phase_vocoder, restored=(0.3, 0.75)),
     "resynthesis": _resynthesis,
 }

@@ -20,6 +20,8 @@ class Shift:
     f0: Estimate
     is_apart: bool
     """Whether two sliders are likelier than one or none."""
+    is_leaky: bool = False
+    """Whether they were to keep the formants, and let them follow F0 a part of the way."""
 
     @classmethod
     def of(cls, stretch: Stretch) -> Self:
@@ -27,7 +29,9 @@ class Shift:
         span, posterior = stretch.span, stretch.posterior
         together = Estimate(posterior.semitones, *posterior.interval)
         sliders = posterior.estimate(FORMANTS), posterior.estimate(F0)
-        return cls(span.start, span.end, together, *sliders, is_apart=posterior.p_apart > 0.5)
+        is_apart = posterior.p_apart > 0.5
+        is_leaky = is_apart and posterior.p_leak > posterior.p_apart / 2
+        return cls(span.start, span.end, together, *sliders, is_apart, is_leaky)
 
     @property
     def likeliest(self) -> tuple[float, float]:
@@ -37,12 +41,16 @@ class Shift:
         return self.together.semitones, self.together.semitones
 
     def undoing(self, method: str) -> dict[str, float]:
-        """The keywords of `disguise` that undo it."""
+        """The keywords of `stretching.planned` that undo it."""
         f0, formants = self.likeliest
+        if self.is_leaky:
+            return undoing(f0, method) | {"leak": f0}
         return undoing(f0, method) | ({"formants": -formants} if self.is_apart else {})
 
     def in_words(self) -> str:
         """With the intervals."""
+        if self.is_leaky:
+            return f"F0 {_in_words(self.f0)}; formants meant to be kept, but partly moved with it"
         if self.is_apart:
             return f"F0 {_in_words(self.f0)}, formants {_in_words(self.formants)}"
         return _in_words(self.together)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from voxtrace import _native, arguments
 from voxtrace.arguments import Floats
-from voxtrace.dsp.envelope import EnvelopeShift
+from voxtrace.dsp.envelope import EnvelopeShift, LeakRepair
 from voxtrace.errors import InputError
 
 MAX_SEMITONES = 60
@@ -28,6 +28,12 @@ class Plan(NamedTuple):
     length: int
     envelope: EnvelopeShift | None
     """What comes first, if the formants are not to follow the pitch."""
+
+    @property
+    def seams(self) -> tuple[float, float]:
+        """In samples of the result: the middle of the first cross-fade, and the way to the next."""
+        sequence, _, overlap, edge = self.sizes
+        return (edge + overlap / 2) / self.step, (sequence - overlap) / self.step
 
 
 def disguise(
@@ -78,8 +84,12 @@ def planned(
     seek_ms: float | None = None,
     overlap_ms: float = 8.0,
     formants: float | None = None,
+    leak: float = 0.0,
 ) -> Plan:
-    """Check the arguments of `disguise`, for `count` samples."""
+    """Check the arguments of `disguise`, for `count` samples.
+
+    `leak` is the shift, in semitones, of a changer whose `LeakRepair` comes first.
+    """
     per_ms = arguments.rate(sample_rate) / 1000
     shift = 2 ** (arguments.number("pitch", pitch, -MAX_SEMITONES, MAX_SEMITONES) / 12)
     tempo = arguments.number("tempo", tempo, MIN_FACTOR, MAX_FACTOR)
@@ -94,7 +104,7 @@ def planned(
     sizes = [max(1, round(ms * per_ms)) for ms in (*sizes_ms, _EDGE_MS)]
     stretched = max(1, round(count * shift / tempo))
     arguments.within_memory("the list of splices", 64 * stretched / max(1, min(sizes[0], count)))
-    envelope = None
+    envelope: EnvelopeShift | None = LeakRepair(sample_rate, 2 ** (leak / 12)) if leak else None
     if formants is not None:
         wanted = 2 ** (arguments.number("formants", formants, -MAX_SEMITONES, MAX_SEMITONES) / 12)
         if wanted != rate * shift:

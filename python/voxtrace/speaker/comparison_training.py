@@ -35,7 +35,7 @@ from voxtrace.speaker.supervector_estimator import Supervectors
 from voxtrace.speech.front_end import RATE
 from voxtrace.voice.voice_model import VoiceModel, voice_model
 
-_SEARCH = ShiftSearch(step_semitones=1.0, least_probability=0.02, sharpness=1.5, dragged=0.4)
+_SEARCH = ShiftSearch(step_semitones=1.0, least_probability=0.02, sharpness=1.5, least_leak=0.15)
 _FOLDS = 3
 _AMBIENT_SECONDS = 120
 _MOST_RECORDINGS, _MOST_OF_A_SESSION = 2400, 2

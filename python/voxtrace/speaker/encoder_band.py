@@ -1,6 +1,6 @@
 """The band of a neural encoder, which is too dear to run at every shift that a voice may have."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -30,15 +30,19 @@ class EncoderBand(Band):
     def embedded(self, readings: Readings, posterior: Posterior) -> Floats:
         gaps = np.abs(readings.shifts[:, :, None] - readings.shifts[:, None])
         misses = np.einsum("s,sab->ab", readings.shares, gaps)
-        if len(readings.stretches) == 1 and posterior.p_apart >= self.least_p_apart:
-            [speech], [shifts] = readings.stretches, readings.shifts
-            shift = shifts[self._best(readings, misses, most=1)]
+        misses[readings.leaky[:, None] != readings.leaky] += self.hopeless_semitones
+        if (
+            len(readings.stretches) == 1
+            and posterior.p_apart - posterior.p_leak >= self.least_p_apart
+        ):
+            [speech], [shifts], plain = readings.stretches, readings.shifts, ~readings.leaky
+            best = self._best(readings.only(np.flatnonzero(plain)), misses[plain][:, plain], most=1)
+            shift = shifts[best]
             beyond = posterior.estimate(F0).semitones - posterior.estimate(FORMANTS).semitones
             both = sum(self.embedder.embed(speech, shift, x) for x in (0, round(beyond)))
             return np.repeat(both, len(shifts), axis=0)
         chosen = self._best(readings, misses, most=2)
-        shifts, log_weights = readings.shifts[:, chosen], readings.log_weights[chosen]
-        few = replace(readings, shifts=shifts, log_weights=log_weights)
+        few = readings.only(np.array(chosen))
         return np.asarray(few.embedded(self.embedder)[misses[chosen].argmin(axis=0)])
 
     def _best(self, readings: Readings, misses: Doubles, most: int) -> list[int]:

@@ -34,6 +34,7 @@ class _Posterior(NamedTuple):
     p_disguised: float
     p_apart: float
     semitones: float
+    p_leak: float = 0.0
 
 
 class _Assessment(NamedTuple):

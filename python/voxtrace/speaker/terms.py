@@ -35,6 +35,10 @@ def _p_apart(one: Voiceprint) -> float:
     return one.assessment.posterior.p_apart
 
 
+def _p_leak(one: Voiceprint) -> float:
+    return one.assessment.posterior.p_leak
+
+
 def _moves(one: Voiceprint) -> float:
     return len(one.assessment.stretches) > 1
 
@@ -70,6 +74,7 @@ TERMS: dict[str, Term] = {
     "disguised if narrow": lambda trials: trials.paired(np.add, p_disguised) * _narrow(trials),
     "lowered if narrow": lambda trials: trials.paired(np.maximum, _lowered_if_narrow),
     "sliders apart": lambda trials: trials.paired(np.maximum, _p_apart),
+    "sliders leak": lambda trials: trials.paired(np.maximum, _p_leak),
     "shift moves": lambda trials: trials.paired(np.maximum, _moves),
     **SURROUNDINGS,
     **SHARED_SCENE,

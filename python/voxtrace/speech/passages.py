@@ -1,11 +1,12 @@
 """Takes a recording a passage at a time. Later steps add up, so memory does not grow with it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from voxtrace.arguments import Floats
+from voxtrace.dsp.envelope import LeakRepair
 from voxtrace.io.recording import Source, as_stream
 from voxtrace.io.stream import Stream
 from voxtrace.speech.front_end import FrontEnd, Passage
@@ -22,10 +23,16 @@ class Placed(NamedTuple):
 
 
 class Speech:
-    """One speaker's recording. Going over it again decodes only a long one again."""
+    """One speaker's recording. Going over it again decodes only a long one again.
 
-    def __init__(self, source: Source | Stream) -> None:
+    `repair` makes the filter that each passage goes through first, from its sample rate.
+    """
+
+    def __init__(
+        self, source: Source | Stream, repair: Callable[[int], LeakRepair] | None = None
+    ) -> None:
         self.stream = source if isinstance(source, Stream) else as_stream(source, one_speaker=True)
+        self._repair = repair
         self._kept: dict[FrontEnd, list[Placed]] = {}
 
     def passages(self, front_end: FrontEnd) -> Iterator[Passage]:
@@ -37,9 +44,10 @@ class Speech:
         if front_end in self._kept:
             yield from self._kept[front_end]
             return
-        kept, count = [], 0
+        kept, count, repair = [], 0, self._repair and self._repair(front_end.sample_rate)
         for count, (start, samples) in enumerate(self._stretches(front_end), 1):
-            placed = Placed(start / front_end.sample_rate, samples, front_end.passage(samples))
+            mended = repair(np.ascontiguousarray(samples)[None])[0] if repair else samples
+            placed = Placed(start / front_end.sample_rate, mended, front_end.passage(mended))
             yield placed
             kept += [placed] if count <= _MOST_KEPT_PASSAGES else []
         if count == len(kept):

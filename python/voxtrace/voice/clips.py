@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,13 @@ from voxtrace.arguments import Doubles
 from voxtrace.dsp.stretching import disguise
 from voxtrace.io.audio import Audio
 from voxtrace.io.corpus import Source, as_audio
+from voxtrace.models.network import Network
 from voxtrace.speech.filter_bank import FilterBank
 from voxtrace.speech.front_end import CASEWORK, RATE
 from voxtrace.voice.frame_features import FrameFeatures, semitones
 from voxtrace.voice.head import Traits, voiced_formants
-from voxtrace.voice.traces import frame_traces, splice_terms
+from voxtrace.voice.splices import DROPPED, REPEATED, splice_terms
+from voxtrace.voice.traces import frame_traces
 
 Rng = np.random.Generator
 
@@ -30,14 +32,8 @@ FEATURES = FrameFeatures(
     harmonics=12,
 )
 STRIDE = 3
-_KINDS = {"natural": 0.15, "together": 0.58, "apart": 0.27}
-_CHANGERS = {
-    "psola": 0.42,
-    "splicing": 0.15,
-    "phase vocoder": 0.13,
-    "leaky vocoder": 0.15,
-    "resynthesis": 0.15,
-}
+_KINDS = {"natural": 0.14, "together": 0.55, "apart": 0.23, "leaky": 0.08}
+_CHANGERS = {"psola": 0.48, "splicing": 0.17, "phase vocoder": 0.18, "resynthesis": 0.17}
 _WIDEST_SHIFT = 11.5
 _USUAL_F0_HZ = {False: (85, 145), True: (170, 260)}
 """By whether the voice is a woman's: where someone who wants to pass for that sex puts it."""
@@ -51,18 +47,22 @@ class Clip:
     speaker: str
     is_female: bool
     kind: str
-    """Whether F0 and the formants are "natural", moved "together" or moved "apart"."""
+    """Whether F0 and the formants are "natural", moved "together" or moved "apart"; or "leaky",
+    if the formants were to be kept and their envelope was only partly put back."""
     semitones: float
     """Of the formants."""
     f0_semitones: float
-    spliced: bool
+    splices: tuple[int, ...]
+    """What each splicer that it went through did: `DROPPED` or `REPEATED`."""
     features: NDArray[np.float16]
     """Of every other frame: `FEATURES`, then the traces."""
     traits: Traits
     splice_terms: Doubles
 
 
-def draw_clips(corpus: Sequence[tuple[Source, bool, str]], count: float, rng: Rng) -> list[Clip]:
+def draw_clips(
+    corpus: Sequence[tuple[Source, bool, str]], count: float, seams: Network, rng: Rng
+) -> list[Clip]:
     """At most about `count` clips, since a short recording gives fewer than its share.
 
     The sexes have equal shares. A speaker's grows with the root of their number of recordings.
@@ -72,10 +72,11 @@ def draw_clips(corpus: Sequence[tuple[Source, bool, str]], count: float, rng: Rn
     sexes = np.array([is_female for _, is_female, _ in corpus], np.intp)
     counts = count / 2 * shares / np.bincount(sexes, shares)[sexes]
     jobs = list(zip(corpus, counts, rng.spawn(len(corpus)), strict=True))
-    return [clip for drawn in batch.each(_clips_of, jobs, "Disguising") for clip in drawn]
+    drawn = batch.each(partial(_clips_of, seams), jobs, "Disguising")
+    return [clip for own in drawn for clip in own]
 
 
-def _clips_of(job: tuple[tuple[Source, bool, str], float, Rng]) -> list[Clip]:
+def _clips_of(seams: Network, job: tuple[tuple[Source, bool, str], float, Rng]) -> list[Clip]:
     (source, is_female, speaker), share, rng = job
     audio = as_audio(source, RATE, one_speaker=True)
     count = int(share * min(1, audio.seconds / 20) ** 0.5 + rng.random())
@@ -85,11 +86,13 @@ def _clips_of(job: tuple[tuple[Source, bool, str], float, Rng]) -> list[Clip]:
     if not np.isfinite(track).any():
         return []
     f0 = float(np.nanmedian(track))
-    drawn = (_clip(audio, speaker, bool(is_female), f0, rng) for _ in range(count))
+    drawn = (_clip(audio, speaker, bool(is_female), f0, seams, rng) for _ in range(count))
     return [clip for clip in drawn if clip]
 
 
-def _clip(audio: Audio, speaker: str, is_female: bool, f0: float, rng: Rng) -> Clip | None:
+def _clip(
+    audio: Audio, speaker: str, is_female: bool, f0: float, seams: Network, rng: Rng
+) -> Clip | None:
     """Channels come both before the shift and after it, so that none gives the shift away."""
     kind = str(rng.choice(list(_KINDS), p=list(_KINDS.values())))
     audio = augment.excerpt(audio, rng, rng.uniform(2.5, 9))
@@ -97,31 +100,36 @@ def _clip(audio: Audio, speaker: str, is_female: bool, f0: float, rng: Rng) -> C
         audio = _in_surroundings(audio, rng)
     if rng.random() < 0.12:
         audio = augment.random_band(audio, rng)
-    if spliced := rng.random() < 0.12:
-        audio = _spliced(audio, rng, 0, 2 ** rng.uniform(-0.67, 0.67))
-    formants = pitch = 0.0
+    formants, pitch, splices = 0.0, 0.0, list[int]()
+    if rng.random() < 0.12:
+        audio = _spliced(audio, rng, 0, tempo := 2 ** rng.uniform(-0.67, 0.67))
+        splices.append(DROPPED if tempo > 1 else REPEATED)
     if kind == "apart":
         formants, pitch = _two_sliders(is_female, f0, rng)
         method = str(rng.choice(list(_CHANGERS), p=list(_CHANGERS.values())))
         audio = augment.change_voice(audio, rng, pitch=pitch, formants=formants, method=method)
+    elif kind == "leaky":
+        pitch = rng.choice([-1, 1]) * rng.uniform(2, 10)
+        audio = augment.change_voice(audio, rng, pitch=pitch, formants=0, method="leaky vocoder")
     elif kind == "together":
         formants = pitch = rng.uniform(-_WIDEST_SHIFT, _WIDEST_SHIFT)
         if (method_draw := rng.random()) < 0.55:
-            audio, spliced = _spliced(audio, rng, pitch, 1), True
+            audio = _spliced(audio, rng, pitch, 1)
+            splices.append(DROPPED if pitch < 0 else REPEATED)
         elif method_draw < 0.95:
             audio = augment.shift(audio, "rate", pitch)
         else:
             audio = augment.change_voice(
                 audio, rng, pitch=pitch, formants=pitch, method="phase vocoder"
             )
-    passage = CASEWORK.passage(_transmitted(audio, rng).resampled(RATE).samples)
+    passage = CASEWORK.passage(transmitted(audio, rng).resampled(RATE).samples)
     if passage.voiced.sum() < 50:
         return None
     traits = Traits.of(passage.f0[passage.voiced], voiced_formants(passage, STRIDE)[0])
     traces = frame_traces(passage)
     features = np.hstack([FEATURES(passage)[::2], traces[::2]]).astype(np.float16)
-    terms = splice_terms(passage.frames, traces, CASEWORK.hop_ms)
-    return Clip(speaker, is_female, kind, formants, pitch, spliced, features, traits, terms)
+    terms = splice_terms(seams, passage, traces)
+    return Clip(speaker, is_female, kind, formants, pitch, tuple(splices), features, traits, terms)
 
 
 def _two_sliders(is_female: bool, f0: float, rng: Rng) -> tuple[float, float]:
@@ -143,7 +151,8 @@ def _spliced(audio: Audio, rng: Rng, pitch: float, tempo: float) -> Audio:
     return Audio(samples, audio.sample_rate)
 
 
-def _transmitted(audio: Audio, rng: Rng) -> Audio:
+def transmitted(audio: Audio, rng: Rng) -> Audio:
+    """By telephone, in some surroundings, or as it is."""
     channel = rng.random()
     if channel < 0.33:
         return augment.telephone(audio, rng)

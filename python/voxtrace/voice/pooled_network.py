@@ -16,11 +16,12 @@ from voxtrace.models.descent import Descent
 from voxtrace.models.network import sigmoid
 from voxtrace.voice.frame_features import F0_UNIT, FrameFeatures
 from voxtrace.voice.head import LOG_WEIGHTS, N_OUTPUTS, SHIFT_UNIT
+from voxtrace.voice.sliders import APART, LEAKY, N_SLIDER_OUTPUTS
 
 CLIPS, FRAMES = 64, 16
 """A batch holds so many frames of each of so many clips."""
 _RATE, _DECAY = 4e-3, 0.1
-_SEX_WEIGHT, _APART_WEIGHT = 3.0, 4.0
+_SEX_WEIGHT, _APART_WEIGHT, _LEAKY_WEIGHT = 3.0, 4.0, 3.0
 _SPEAKER_VARIANCE = 0.25
 """The error, in square semitones, that more frames of one speaker do not remove."""
 _SLIGHT_SEMITONES = 2.0
@@ -33,8 +34,9 @@ _NOISE, _WARP_BANDS, _F0_JITTER = 0.15, 1.2, 0.7
 class Trainer:
     """One network, and the state of its training on clips of (frames, features).
 
-    It takes the first `width` features, and `layout` says what those start with. With `apart`, it
-    also learns which clips have two sliders, and learns sex and shift from those alone.
+    It takes the first `width` features, and `layout` says what those start with. `sliders` says
+    of each clip whether it has two, and whether they leak. With it, the network learns those too,
+    and learns sex and shift from the clips with two sliders alone.
     """
 
     def __init__(
@@ -47,18 +49,19 @@ class Trainer:
         hidden: Sequence[int],
         steps: int,
         rng: np.random.Generator,
-        apart: NDArray[np.bool_] | None = None,
+        sliders: NDArray[np.bool_] | None = None,
     ) -> None:
         self._clips, self._sexes, self._shifts = clips, is_female.astype(np.intp), shifts
         self._lengths = np.array([len(clip) for clip in clips])
         kinds = [np.ones(len(clips), bool)]
-        if apart is not None:
+        if sliders is not None:
+            apart = sliders[:, 0]
             # Two sliders are hardest to tell from little or no shift, so that is drawn more often.
             kinds = [apart, apart, ~apart, ~apart & (np.abs(shifts) < _SLIGHT_SEMITONES)]
         self._groups = [np.flatnonzero(own & (self._sexes == x)) for own in kinds for x in (0, 1)]
-        self._rng, self._apart = rng, apart
+        self._rng, self._sliders = rng, sliders
         self._bands, self._f0, self._width = layout.bank.filters, layout.width - 1, width
-        sizes = [width, *hidden, N_OUTPUTS + (apart is not None)]
+        sizes = [width, *hidden, N_OUTPUTS if sliders is None else N_SLIDER_OUTPUTS]
         self._descent = Descent(sizes, steps, rng, _RATE, _DECAY)
         self.network = self._descent.network
         self._noise = _NOISE * rng.standard_normal((20 * CLIPS * FRAMES, width), np.float32)
@@ -71,11 +74,11 @@ class Trainer:
             layers = self.network.layers(self._batch(chosen))
             outputs = layers.pop().reshape(CLIPS, FRAMES, -1)
             slope = loss_gradient(outputs, self._sexes[chosen], self._shifts[chosen])
-            if self._apart is not None:
-                slope[~self._apart[chosen]] = 0
-                slope[:, :, -1] = _APART_WEIGHT * odds_gradient(
-                    outputs[:, :, -1], self._apart[chosen]
-                )
+            if self._sliders is not None:
+                apart, leaky = self._sliders[chosen].T
+                slope[:, :, LEAKY] = _LEAKY_WEIGHT * odds_gradient(outputs[:, :, LEAKY], leaky)
+                slope[~apart] = 0
+                slope[:, :, APART] = _APART_WEIGHT * odds_gradient(outputs[:, :, APART], apart)
             slope /= CLIPS
             self._descent.step(layers, slope.reshape(CLIPS * FRAMES, -1))
 

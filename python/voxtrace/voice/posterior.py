@@ -17,6 +17,25 @@ SHIFTS = np.arange(-300, 301) / 20
 _NATURAL = len(SHIFTS) // 2
 FORMANTS, F0 = 0, 1
 """The two sliders."""
+_KEPT_SEMITONES, _KEPT_FREEDOM = 0.3, 3
+
+
+@dataclass(frozen=True)
+class Cliffs:
+    """Where natural speech ends, in semitones from half the sample rate. Lowering moves that."""
+
+    usual: float
+    spread: float
+    """Resamplers and codecs end it just under the top."""
+    elsewhere: float
+    """The density, for a semitone, of recordings that were band-limited lower down."""
+
+    def likelier(self, edge: float) -> Doubles:
+        """How much likelier this edge is after each of `SHIFTS` than with none."""
+        before = np.r_[edge - SHIFTS, edge]
+        usual = np.exp(-0.5 * ((before - self.usual) / self.spread) ** 2)
+        densities = usual / (self.spread * np.sqrt(2 * np.pi)) + self.elsewhere * (before <= 0)
+        return np.asarray(densities[:-1] / densities[-1])
 
 
 @dataclass(frozen=True)
@@ -36,6 +55,16 @@ class Prior:
     """How far, in semitones, shifters leave the band edge from its place, and what a fit counts."""
     most_certain: float
     """A few hundred speakers cannot vouch for a higher probability."""
+    cliffs: Cliffs | None = None
+    """Without it, an edge says how far a voice was lowered but never whether."""
+
+    def lowering(self, edge: float | None) -> Doubles:
+        """What `Quality.edge_semitones` says for or against each of `SHIFTS`."""
+        if edge is None or (edge and not self.cliffs):
+            return np.ones(len(SHIFTS))
+        moved = self.cliffs.likelier(edge) if self.cliffs else 0
+        unmoved = self.full_band_if_lowered
+        return np.where(SHIFTS < 0, unmoved + (1 - unmoved) * moved, 1)
 
 
 def student(centres: Doubles, scales: Doubles, freedom: float) -> Doubles:
@@ -61,6 +90,21 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Leak:
+    """A changer that was to keep the formants, and put back only a part of their envelope."""
+
+    share: float
+    """Its probability, given two sliders."""
+    shifts: Doubles
+    """Given that, the probability that it moved F0 by each of `SHIFTS`."""
+
+    @property
+    def semitones(self) -> float:
+        """The median of those."""
+        return _quantile(self.shifts[None], 0.5)
+
+
+@dataclass(frozen=True, eq=False)
 class Posterior:
     """Probabilities of (male, female). `natural`, `disguised` and `apart[0]` together sum to 1."""
 
@@ -75,6 +119,7 @@ class Posterior:
     apart: Doubles = field(default_factory=partial(np.zeros, (2, 2, len(SHIFTS))))
     """With the two moved apart, (2, shifts) for the formants and the same for F0. Given the sex,
     those shifts are independent."""
+    leak: Leak | None = None
 
     @classmethod
     def of(cls, prior: Prior, voice: Doubles, edge: float | None, traces: Doubles) -> Self:
@@ -85,8 +130,7 @@ class Posterior:
         """
         densities = np.interp(np.abs(SHIFTS), prior.semitones, prior.densities)
         natural, disguised = voice[:, _NATURAL], voice * (densities / densities.sum())
-        if edge == 0:
-            disguised[:, :_NATURAL] *= prior.full_band_if_lowered
+        disguised *= prior.lowering(edge)
         # A change of tempo splices too and must not sway the sex, so each sex keeps its weight.
         traced, unshifted = disguised * np.where(SHIFTS < 0, *traces), prior.natural_odds * natural
         kept = (unshifted + disguised.sum(axis=1)) / (unshifted + traced.sum(axis=1))
@@ -94,7 +138,7 @@ class Posterior:
         total = natural.sum() + disguised.sum()
         natural, disguised, evidence = natural / total, disguised / total, voice / voice.sum()
         if edge:
-            # Natural audio is often band-limited, so an edge may say how far but never whether.
+            # Audio that filled its band before it was lowered tells the shift exactly.
             fit = 1 + prior.edge_weight * np.exp(-0.5 * ((SHIFTS - edge) / prior.edge_spread) ** 2)
             share = disguised.sum()
             disguised = share * disguised * fit / (disguised * fit).sum()
@@ -112,6 +156,14 @@ class Posterior:
             apart=probability * np.array([formants, f0]),
         )
 
+    def or_leaky(self, share: float, f0: Doubles) -> Self:
+        """Give a `share` of two sliders to a leak. `f0` weighs its shift for each sex."""
+        sexes = self.apart[0].sum(axis=1, keepdims=True)
+        kept = student(np.zeros(2), np.full(2, _KEPT_SEMITONES), _KEPT_FREEDOM)
+        leaky = np.array([sexes * x / x.sum(axis=1, keepdims=True) for x in (kept, f0)])
+        leak = Leak(share, leaky[F0].sum(axis=0) / sexes.sum())
+        return replace(self, apart=(1 - share) * self.apart + share * leaky, leak=leak)
+
     @property
     def female_odds(self) -> float:
         """The log odds of a woman, without the bounds of `p_female`."""
@@ -125,7 +177,7 @@ class Posterior:
         disguised, apart = self.disguised * weights, self.apart * weights
         total = natural.sum() + disguised.sum() + apart[0].sum()
         parts = natural / total, disguised / total, evidence / evidence.sum(), apart / total
-        return type(self)(self.prior, *parts)
+        return type(self)(self.prior, *parts, self.leak)
 
     @classmethod
     def mixed(cls, stretches: Sequence[Self], lengths: Sequence[float]) -> Self:
@@ -154,6 +206,11 @@ class Posterior:
         return float(self.prior.most_certain * self.apart[0].sum())
 
     @property
+    def p_leak(self) -> float:
+        """The part of `p_apart` in which the formants were to be kept, and partly followed F0."""
+        return self.p_apart * self.leak.share if self.leak else 0.0
+
+    @property
     def interval(self) -> tuple[float, float]:
         """The central 90% of `evidence`."""
         return _quantile(self.evidence, 0.05), _quantile(self.evidence, 0.95)
@@ -180,11 +237,10 @@ class Posterior:
 
         No shift is always among them, lest an unusual natural voice be taken for a disguise.
         """
-        cells = np.rint(SHIFTS / step).astype(np.intp)
-        masses = np.bincount(cells - cells[0], self._joint(1).sum(axis=0))
-        masses[-cells[0]] += least
-        kept = np.flatnonzero(masses >= least)
-        return (kept + cells[0]) * step, np.log(masses[kept] / masses[kept].sum())
+        masses = self._joint(1).sum(axis=0)
+        masses[_NATURAL] += least
+        shifts, masses = likely_multiples(masses, step, least)
+        return shifts, np.log(masses / masses.sum())
 
     def _joint(self, natural_odds: float, slider: int | None = FORMANTS) -> Doubles:
         """Over sex and the shift of one slider; with None, given that the two moved together.
@@ -198,6 +254,14 @@ class Posterior:
     def _bounded(self, probability: float) -> float:
         """Squeezed and not cut, which keeps the order of confident answers."""
         return float(1 - self.prior.most_certain + (2 * self.prior.most_certain - 1) * probability)
+
+
+def likely_multiples(masses: Doubles, step: float, least: float) -> tuple[Doubles, Doubles]:
+    """The multiples of `step` that gather `least` of the masses of `SHIFTS`, or else the most."""
+    cells = np.rint(SHIFTS / step).astype(np.intp)
+    gathered = np.bincount(cells - cells[0], masses).astype(np.float64)
+    kept = np.flatnonzero(gathered >= min(least, gathered.max()))
+    return (kept + cells[0]) * step, gathered[kept]
 
 
 def _quantile(masses: Doubles, share: float) -> float:

@@ -1,7 +1,6 @@
-"""Traces of processing: repeated periods, too little jitter, odd phase, and splices in step."""
+"""Traces of processing: repeated periods, too little jitter, and odd phase."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from voxtrace import _native
 from voxtrace.arguments import Doubles, Floats
@@ -28,12 +27,8 @@ _MEANS, _SPREADS = np.array(
 N_TRACES = len(_MEANS)
 
 _BEST_REPEATS = [2, 4, 6, 8]
-_WORSE_NEIGHBOUR = 3
 _COPY = 2.5
 """A closeness above this, a correlation of 0.93, is seldom natural."""
-_SPLICE_HZ = (7, 47)
-"""Splicers work at these rates. Codecs have frames at 50 Hz and more."""
-N_SPLICE_TERMS = 4
 
 
 def frame_traces(passage: Passage) -> Floats:
@@ -47,26 +42,9 @@ def frame_traces(passage: Passage) -> Floats:
     return np.asarray((_native.voice.traces(emphasised, centres, periods) - _MEANS) / _SPREADS)
 
 
-def splice_terms(frames: NDArray[np.intp], traces: Floats, hop_ms: float) -> Doubles:
-    """How steadily the likeness of periods dips and peaks, and how often there is a copy."""
-    closeness = traces * _SPREADS + _MEANS
-    repeats = closeness[:, _BEST_REPEATS]
+def copy_shares(traces: Floats) -> Doubles:
+    """The share of frames that are copies, and of those most like a period that is not the next."""
+    repeats = (traces * _SPREADS + _MEANS)[:, _BEST_REPEATS]
     # In a natural voice, the next period is more alike than any farther one.
     best, beyond = repeats.max(axis=1), repeats[:, 1:].max(axis=1) - repeats[:, 0]
-    steadiness = [_line(frames, x, hop_ms) for x in (closeness[:, _WORSE_NEIGHBOUR], beyond)]
-    return np.array(
-        [*steadiness, *np.log([np.mean(x) + 0.003 for x in (best > _COPY, beyond > 1)])]
-    )
-
-
-def _line(frames: NDArray[np.intp], values: Floats, hop_ms: float) -> float:
-    """The logarithm of how far the strongest rhythm stands out, over what chance would give."""
-    track = np.zeros(frames[-1] - frames[0] + 2)
-    track[frames[1:] - frames[0]] = np.diff(values) * (np.diff(frames) == 1)
-    size = 1 << (2 * len(track) + 256).bit_length()
-    low, high = (round(hertz * hop_ms / 1000 * size) for hertz in _SPLICE_HZ)
-    power = np.abs(np.fft.rfft(track, size)[low:high]) ** 2 + 1e-12
-    bins = np.linspace(-1, 1, len(power))
-    trend = np.polyval(np.polyfit(bins[::4], np.log(power[::4]), 2), bins)
-    power /= np.exp(trend)
-    return float(np.log(power.max() / power.mean() / np.log(len(track) + 2)))
+    return np.array([np.mean(best > _COPY), np.mean(beyond > 1)])

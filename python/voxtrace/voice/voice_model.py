@@ -23,9 +23,10 @@ from voxtrace.voice.changes import ChangeFinder
 from voxtrace.voice.frame_features import FrameFeatures
 from voxtrace.voice.head import N_OUTPUTS, Head, Indices, Traits, polled, voiced_formants
 from voxtrace.voice.posterior import Posterior, Prior
-from voxtrace.voice.sliders import Sliders
+from voxtrace.voice.sliders import N_SLIDER_OUTPUTS, Sliders
+from voxtrace.voice.splices import N_SPLICE_TERMS, splice_terms
 from voxtrace.voice.stretches import Stretch, Timeline, within
-from voxtrace.voice.traces import N_SPLICE_TERMS, N_TRACES, frame_traces, splice_terms
+from voxtrace.voice.traces import N_TRACES, frame_traces
 
 KIND = "voice"
 SHIPPED = Path(__file__).resolve().parents[1] / "data" / "voice.safetensors"
@@ -50,7 +51,7 @@ class _Sums:
 
     frames: int = 0
     votes: Doubles = field(default_factory=lambda: np.zeros(N_OUTPUTS))
-    slider_votes: Doubles = field(default_factory=lambda: np.zeros(N_OUTPUTS + 1))
+    slider_votes: Doubles = field(default_factory=lambda: np.zeros(N_SLIDER_OUTPUTS))
     splice_terms: Doubles = field(default_factory=lambda: np.zeros(N_SPLICE_TERMS))
     f0: list[Floats] = field(default_factory=list)
     formants: list[Floats] = field(default_factory=list)
@@ -109,7 +110,7 @@ class VoiceModel:
             raise InputError("each fold needs a network that fits the features")
         if self.sliders:
             found = [(network.n_inputs, network.n_outputs) for network in self.sliders.networks]
-            if found != [(self.features.width + N_TRACES, N_OUTPUTS + 1)] * len(self.folds):
+            if found != [(self.features.width + N_TRACES, N_SLIDER_OUTPUTS)] * len(self.folds):
                 raise InputError("each fold needs a network that fits the features and the traces")
 
     @property
@@ -171,9 +172,7 @@ class VoiceModel:
             traces, networks = frame_traces(passage), self.sliders.networks
             own, _ = polled(networks, np.hstack([features, traces]), len(networks))
             sums.slider_votes += frames * own.mean(axis=0, dtype=np.float64)
-            sums.splice_terms += frames * splice_terms(
-                passage.frames, traces, self.front_end.hop_ms
-            )
+            sums.splice_terms += frames * splice_terms(self.sliders.splicing.seams, passage, traces)
         return votes, rows
 
     def _stretch_sums(self, speech: Speech, timeline: Timeline, cuts: Sequence[int]) -> list[_Sums]:
@@ -198,7 +197,7 @@ class VoiceModel:
             return Posterior.of(self.prior, voice, edge, np.ones(2))
         splices = self.sliders.splicing.ratios(sums.splice_terms / sums.frames)
         together = Posterior.of(self.prior, voice, edge, splices)
-        votes = sums.slider_votes / sums.frames
+        votes = sums.votes / sums.frames, sums.slider_votes / sums.frames
         return self.sliders.widened(together, votes, traits, distinct, quality.bandwidth_hz)
 
     def save(self, path: PathLike, inputs: Iterable[Any] = ()) -> None:

@@ -52,6 +52,24 @@ pub mod signal {
         run(py, || signal::each_channel(&channels, 1, out, work))
     }
 
+    #[pyfunction]
+    fn reshape_envelope(
+        py: Python<'_>,
+        samples: PyReadonlyArray2<f32>,
+        sample_rate: usize,
+        size: usize,
+        analysis: PyReadonlyArray2<f32>,
+        synthesis: PyReadonlyArray2<f32>,
+        mut out: PyReadwriteArray2<f32>,
+    ) -> PyResult<()> {
+        let (channels, out) = (channels(&samples)?, out.as_slice_mut()?);
+        let map = [analysis.as_slice()?, synthesis.as_slice()?];
+        let work = |row: &[f32], out: &mut [f32]| {
+            signal::reshape_envelope(row, sample_rate, size, map, out)
+        };
+        run(py, || signal::each_channel(&channels, 1, out, work))
+    }
+
     #[pyclass]
     struct Stretcher(signal::Stretcher);
 

@@ -34,31 +34,58 @@ pub fn move_envelope(
     ratio: f64,
     out: &mut [f32],
 ) -> Result<()> {
-    Mover::new(sample_rate, size, ratio)?.run(level(), samples, out)
+    Mover::new(sample_rate, size, Change::moved(size, ratio)?)?.run(level(), samples, out)
 }
 
-struct Mover {
-    fft: Fft,
-    /// Hann's, for both analysis and synthesis.
-    window: Vec<f32>,
-    bin_hertz: f32,
+/// Adds a linear function of each frame's log spectrum to it.
+///
+/// `analysis` and `synthesis` are rows of `size / 2 + 1` bins. The spectrum's product with each row
+/// of the first says how much of that row of the second is added.
+pub fn reshape_envelope(
+    samples: &[f32],
+    sample_rate: usize,
+    size: usize,
+    [analysis, synthesis]: [&[f32]; 2],
+    out: &mut [f32],
+) -> Result<()> {
+    let fits = analysis.len() == synthesis.len() && analysis.len().is_multiple_of(size / 2 + 1);
+    require!(fits, "analysis and synthesis need equally many rows, with a value for each bin");
+    Mover::new(sample_rate, size, Change::Linear(analysis, synthesis))?.run(level(), samples, out)
+}
+
+enum Change<'a> {
     /// For each bin, the bin whose level it takes and the share of the next one.
-    sources: Vec<(usize, f32)>,
+    Moved(Vec<(usize, f32)>),
+    Linear(&'a [f32], &'a [f32]),
 }
 
-impl Mover {
-    fn new(sample_rate: usize, size: usize, ratio: f64) -> Result<Self> {
-        require!(ratio > 0.0 && sample_rate > 0, "the ratio and the sample rate must be positive");
-        let fft = Fft::new(size).filter(|_| size.is_multiple_of(HOPS_PER_FRAME));
-        let fft = fft.ok_or_else(|| Error::Input(format!("a frame cannot have {size} samples")))?;
-        let window = (0..size).map(|i| (PI * i as f32 / size as f32).sin().powi(2)).collect();
+impl Change<'_> {
+    fn moved(size: usize, ratio: f64) -> Result<Self> {
+        require!(ratio > 0.0 && size > 1, "the ratio and the size must be positive");
         let source = |bin: usize| {
             let place = (bin as f64 / ratio).min((size / 2) as f64);
             let below = (place as usize).min(size / 2 - 1);
             (below, (place - below as f64) as f32)
         };
-        let sources = (0..=size / 2).map(source).collect();
-        Ok(Self { fft, window, bin_hertz: sample_rate as f32 / size as f32, sources })
+        Ok(Self::Moved((0..=size / 2).map(source).collect()))
+    }
+}
+
+struct Mover<'a> {
+    fft: Fft,
+    /// Hann's, for both analysis and synthesis.
+    window: Vec<f32>,
+    bin_hertz: f32,
+    change: Change<'a>,
+}
+
+impl<'a> Mover<'a> {
+    fn new(sample_rate: usize, size: usize, change: Change<'a>) -> Result<Self> {
+        require!(sample_rate > 0, "the sample rate must be positive");
+        let fft = Fft::new(size).filter(|_| size.is_multiple_of(HOPS_PER_FRAME));
+        let fft = fft.ok_or_else(|| Error::Input(format!("a frame cannot have {size} samples")))?;
+        let window = (0..size).map(|i| (PI * i as f32 / size as f32).sin().powi(2)).collect();
+        Ok(Self { fft, window, bin_hertz: sample_rate as f32 / size as f32, change })
     }
 
     fn run(&self, level: Level, samples: &[f32], out: &mut [f32]) -> Result<()> {
@@ -115,13 +142,26 @@ impl Mover {
             (spectrum[k], power[k]) = ([re, im], re.mul_add(re, im * im));
             before += power[k];
         }
-        let spacing = self.spacing(simd, power, rows);
-        log_envelope(simd, power, before * FLOOR, spacing, envelope, spare);
+        match &self.change {
+            Change::Moved(sources) => {
+                let spacing = self.spacing(simd, power, rows);
+                log_envelope(simd, power, before * FLOOR, spacing, envelope, spare);
+                for (k, &(source, share)) in sources.iter().enumerate() {
+                    let (below, above) = (envelope[source], envelope[source + 1]);
+                    spare[k] = (above - below).mul_add(share, below) - envelope[k];
+                }
+            }
+            Change::Linear(analysis, synthesis) => {
+                for (level, &power) in envelope.iter_mut().zip(power.iter()) {
+                    *level = ln(simd, before.mul_add(FLOOR, power));
+                }
+                map_linearly(simd, envelope, analysis, synthesis, spare);
+            }
+        }
 
         let mut after = zero + 1e-15;
-        for (k, &(source, share)) in self.sources.iter().enumerate() {
-            let moved = (envelope[source + 1] - envelope[source]).mul_add(share, envelope[source]);
-            let gain = exp(simd, ((moved - envelope[k]) * 0.5).max(-MAX_GAIN).min(MAX_GAIN));
+        for (k, &change) in spare.iter().enumerate() {
+            let gain = exp(simd, (change * 0.5).max(-MAX_GAIN).min(MAX_GAIN));
             spectrum[k] = [spectrum[k][0] * gain, spectrum[k][1] * gain];
             after += power[k] * gain * gain;
         }
@@ -188,6 +228,27 @@ impl<S: Simd> Work<S> {
     }
 }
 
+#[inline(always)]
+fn map_linearly<S: Simd>(
+    simd: S,
+    levels: &[S::f32s],
+    analysis: &[f32],
+    synthesis: &[f32],
+    out: &mut [S::f32s],
+) {
+    let zero = S::f32s::splat(simd, 0.0);
+    out.fill(zero);
+    for (taken, given) in analysis.chunks(levels.len()).zip(synthesis.chunks(levels.len())) {
+        let mut amount = zero;
+        for (level, &weight) in levels.iter().zip(taken) {
+            amount = level.mul_add(weight, amount);
+        }
+        for (sum, &weight) in out.iter_mut().zip(given) {
+            *sum = amount.mul_add(weight, *sum);
+        }
+    }
+}
+
 /// The logarithm of a curve through the power of the harmonics.
 #[inline(always)]
 fn log_envelope<S: Simd>(
@@ -240,8 +301,29 @@ mod tests {
 
     fn moved(level: Level, samples: &[f32], ratio: f64) -> Vec<f32> {
         let mut out = vec![f32::NAN; samples.len()];
-        Mover::new(RATE, 512, ratio).unwrap().run(level, samples, &mut out).unwrap();
+        let change = Change::moved(512, ratio).unwrap();
+        Mover::new(RATE, 512, change).unwrap().run(level, samples, &mut out).unwrap();
         out
+    }
+
+    #[test]
+    fn a_linear_change_can_even_out_two_tones_at_every_level() {
+        let turn = |bin: usize, n: usize| std::f64::consts::TAU * (bin * n) as f64 / 512.0;
+        let sample = |n| turn(40, n).cos() + 0.2 * turn(120, n).cos();
+        let samples: Vec<f32> = (0..4096).map(|n| sample(n) as f32).collect();
+        // The upper half of the band is raised by as much as the second tone is under the first.
+        let analysis: Vec<f32> =
+            (0..257).map(|bin| f32::from(bin == 40) - f32::from(bin == 120)).collect();
+        let synthesis: Vec<f32> = (0..257).map(|bin| f32::from(bin > 80)).collect();
+        for (name, level) in levels() {
+            let mut out = vec![f32::NAN; samples.len()];
+            let mover = Mover::new(RATE, 512, Change::Linear(&analysis, &synthesis)).unwrap();
+            mover.run(level, &samples, &mut out).unwrap();
+            for bin in [40, 120] {
+                let size: f64 = (1024..3072).map(|n| f64::from(out[n]) * turn(bin, n).cos()).sum();
+                assert!((size / 1024.0 - 0.52f64.sqrt()).abs() < 1e-3, "{name}: {size} at {bin}");
+            }
+        }
     }
 
     #[test]

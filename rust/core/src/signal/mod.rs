@@ -8,7 +8,7 @@ mod stretch;
 
 use std::sync::OnceLock;
 
-pub use envelope::move_envelope;
+pub use envelope::{move_envelope, reshape_envelope};
 pub use resample::resample;
 pub use stretch::{Splicing, Stretcher, disguise};
 

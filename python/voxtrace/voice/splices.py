@@ -1,0 +1,124 @@
+"""Finds the seams that a change of pitch or tempo leaves, and weighs them as a sign of a shift.
+
+One seam is too faint to find. But a splicer lays them at a steady rate, so a network's guesses at
+them, frame by frame, have a rhythm that no voice has.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from voxtrace.arguments import Doubles, Floats
+from voxtrace.dsp.products import matmul
+from voxtrace.errors import InputError
+from voxtrace.models.network import Network, sigmoid
+from voxtrace.speech.front_end import Passage
+from voxtrace.voice.frame_features import semitones
+from voxtrace.voice.traces import N_TRACES, copy_shares
+
+DROPPED, REPEATED = 0, 1
+"""What a splicer does with pieces: to lower a voice or hurry it, and to raise or slow it."""
+CONTEXT = np.arange(-2, 3)
+SEAM_ODDS = -1.6
+"""The log odds of a seam in a frame of spliced speech. The network's outputs are added to it."""
+_BAND_EDGES_HZ = (90, 500, 1000, 1750, 2750, 3750, 5400, 7100)
+N_SEAM_FEATURES = N_TRACES + 3 * (len(_BAND_EDGES_HZ) - 1) + 4
+N_SPLICE_TERMS = 6
+OWN_TERMS = {DROPPED: [0, 2], REPEATED: [1, 3, 4, 5]}
+"""In a long recording each kind of seam also gives the other's rhythm, which must not count
+against it."""
+
+_SPLICE_HZ = (7, 40)
+"""Splicers work at these rates. Codecs have frames at 50 Hz and more."""
+_HARMONICS = (1.0, 0.6, 0.3)
+_SEAM_SECONDS = 0.006
+_CODEC_HZ, _CODEC_WIDTH_HZ, _NEARBY_HZ = 50, 0.4, 6
+_CHANCE_RHYTHM, _SURE_RHYTHM = 3.0, 7.0
+_CHANCE_SECONDS, _CHANCE_GROWTH = 10, 0.25
+"""A longer track tells more rates apart, so its best one stands out more by chance."""
+_MOST_LOG_ODDS = 5
+"""Both kinds reach this, so that neither is favoured where both are plain."""
+
+
+def seam_features(passage: Passage, traces: Floats) -> Floats:
+    """(speech frames, N_SEAM_FEATURES): the traces, and how abruptly the spectrum and F0 move."""
+    edges = passage.front_end.bin_hertz.searchsorted(_BAND_EDGES_HZ)
+    bands = np.eye(len(edges) - 1, dtype=np.float32).repeat(np.diff(edges), axis=0)
+    power = passage.power[:, edges[0] : edges[-1]]
+    loudness = np.sqrt(np.sqrt(power + (1e-7 * power.mean() + 1e-30)))
+    steps = np.diff(loudness, axis=0, prepend=loudness[:1], append=loudness[-1:])
+    levels = matmul(loudness, bands)
+    flux, bend = (matmul(np.abs(x), bands) / levels for x in (steps[1:], steps[1:] - steps[:-1]))
+    pitch = semitones(passage.f0)
+    glide = np.nan_to_num(np.diff(pitch, append=pitch[-1])).clip(-1.5, 1.5)
+    source = [passage.voiced, 3 * passage.periodicity - 2, np.nan_to_num(pitch) / 12, 2 * glide]
+    changes = np.hstack([np.log(flux + 0.01) + 2, np.log(bend + 0.01) + 1.5])
+    spectrum = 2 * np.hstack([changes, np.log(levels / levels.mean(axis=0))])
+    return np.hstack([traces, spectrum, np.column_stack(source)], dtype=np.float32)
+
+
+def splice_terms(seams: Network, passage: Passage, traces: Floats) -> Doubles:
+    """The rhythm of each kind of seam, how far it passes chance, and how often there is a copy."""
+    features = seam_features(passage, traces)
+    rows = features.take(np.arange(len(features))[:, None] + CONTEXT, 0, mode="clip")
+    guesses = sigmoid(seams(rows.reshape(len(rows), -1)) + SEAM_ODDS)
+    tracks = np.zeros((2, passage.frames[-1] - passage.frames[0] + 1))
+    tracks[:, passage.frames - passage.frames[0]] = (guesses - guesses.mean(axis=0)).T
+    rhythms = [rhythm(track, passage.front_end.hop_ms) for track in tracks]
+    seconds = tracks.shape[1] * passage.front_end.hop_ms / 1000
+    by_length = _CHANCE_GROWTH * np.log(max(1, seconds / _CHANCE_SECONDS))
+    excess = np.minimum(rhythms - by_length, _SURE_RHYTHM) - _CHANCE_RHYTHM
+    return np.concatenate([excess, excess.clip(0), np.log(copy_shares(traces) + 0.003)])
+
+
+def rhythm(track: Doubles, hop_ms: float) -> float:
+    """How far the steadiest train of peaks stands out, in units of what chance gives one rate."""
+    size = 1 << (3 * len(track) + 512).bit_length()
+    spectrum, step_hz = np.fft.fft(track, size), 1000 / hop_ms / size
+    power, reach = np.abs(spectrum) ** 2 + 1e-12, round(_NEARBY_HZ / step_hz / 2)
+    spectrum /= np.sqrt(_nearby(np.minimum(power, 4 * _nearby(power, reach)), reach))
+    from_codec = (np.arange(size) * step_hz + _CODEC_HZ / 2) % _CODEC_HZ - _CODEC_HZ / 2
+    spectrum[np.abs(from_codec) < _CODEC_WIDTH_HZ] = 0
+    bins = np.arange(*(round(2 * hertz / step_hz) for hertz in _SPLICE_HZ)) / 2
+    fundamental = spectrum[np.rint(bins).astype(np.intp)]
+    phase, strength = fundamental / (np.abs(fundamental) + 1e-12), np.zeros(len(bins))
+    for number, weight in enumerate(_HARMONICS, 1):
+        # The harmonics of a train of peaks are in step with it, and fade with the peaks' width.
+        harmonic = spectrum[np.rint(number * bins).astype(np.intp) % size]
+        fading = np.exp(-2 * (np.pi * _SEAM_SECONDS * bins * step_hz) ** 2 * (number**2 - 1))
+        strength += weight * fading * (harmonic * phase.conj() ** number).real
+    return float(strength.max())
+
+
+def _nearby(values: Doubles, reach: int) -> Doubles:
+    """The mean within `reach` places, round a circle."""
+    sums = np.cumsum(np.r_[values[-reach - 1 :], values, values[:reach]])
+    return np.asarray((sums[2 * reach + 1 :] - sums[: len(values)]) / (2 * reach + 1) + 1e-12)
+
+
+@dataclass(frozen=True, eq=False)
+class Splicing:
+    """Most changes of pitch leave splices, but so does a change of tempo, which is no disguise."""
+
+    seams: Network
+    """From `seam_features` in `CONTEXT`, the signs of a seam of each kind."""
+    coefficients: Doubles
+    """(2, 1 + N_SPLICE_TERMS): the log likelihood ratios of pieces dropped and pieces repeated."""
+    pitch_share: float
+    """Of shifts, those that splice. The rest change the rate of playback."""
+    tempo_share: float
+    """Of all recordings, those whose tempo is taken to have been changed."""
+
+    def __post_init__(self) -> None:
+        shares = 0 <= self.pitch_share < 1 and 0 <= self.tempo_share < 1
+        if self.coefficients.shape != (2, 1 + N_SPLICE_TERMS) or not shares:
+            raise InputError("the splicing needs two rows of coefficients, and shares under 1")
+        if (self.seams.n_inputs, self.seams.n_outputs) != (len(CONTEXT) * N_SEAM_FEATURES, 2):
+            raise InputError("the network that finds seams does not fit its features")
+
+    def ratios(self, terms: Doubles) -> Doubles:
+        """How much likelier `splice_terms` are after lowering and after raising than unshifted."""
+        spliced = np.exp((self.coefficients @ np.r_[1, terms]).clip(max=_MOST_LOG_ODDS))
+        by_tempo, untouched = self.tempo_share * spliced.mean(), 1 - self.tempo_share
+        by_pitch = (untouched * spliced + by_tempo) / (untouched + by_tempo)
+        return np.asarray(1 - self.pitch_share + self.pitch_share * by_pitch)
