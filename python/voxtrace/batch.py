@@ -1,5 +1,6 @@
 """Runs one function over many items: on local threads, a Dask cluster or a joblib backend."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextvars import ContextVar
@@ -53,10 +54,12 @@ def _attempt(work: Callable[[T], R], item: T) -> R | VoxtraceError:
 def _each(
     work: Callable[[T], R], items: Sequence[T], label: str, max_task_items: int, local: bool = False
 ) -> Generator[R, None, None]:
-    if len(items) <= 2:  # not worth the import of joblib
+    if len(items) <= 2:  # not worth the workers
         yield from track(map(work, items), label, len(items))
         return
-    run = _on_threads if local else cluster_map.get() or _on_joblib_backend
+    # joblib is slow to import, and until it has been, nobody can have chosen one of its backends.
+    usual = _on_joblib_backend if "joblib" in sys.modules else _on_threads
+    run = _on_threads if local else cluster_map.get() or usual
     yield from track(run(work, items, max_task_items), label, len(items))
 
 
@@ -84,12 +87,12 @@ def _task(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
 
 def _on_threads(work: Callable[[T], R], items: Sequence[T], max_task_items: int) -> Iterator[R]:
-    # Unlike an executor's, this pool's threads do not keep the process alive after Ctrl-C.
-    from multiprocessing.pool import ThreadPool
-
     if (threads := _native.threads()) == 1:
         yield from map(work, items)
         return
+    # Unlike an executor's, this pool's threads do not keep the process alive after Ctrl-C.
+    from multiprocessing.pool import ThreadPool
+
     with ThreadPool(threads, _native.work_alone if len(items) >= threads else None) as pool:
         yield from in_order(
             lambda task: pool.apply_async(task).get, work, items, threads, max_task_items

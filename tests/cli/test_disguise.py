@@ -64,6 +64,34 @@ def test_disguise_combines_its_options(cli, stereo):
     assert cents(strongest_hertz(found[:, 0], rate), 150 * 0.9 * 2 ** (-4 / 12)) < 3
 
 
+def test_many_files_keep_their_names_and_a_bad_one_costs_only_itself(cli, stereo, example):
+    calls, out = stereo.with_name("calls"), stereo.with_name("out")
+    (calls / "ann").mkdir(parents=True)
+    soundfile.write(calls / "ann/1.flac", tone(200), 16000)
+    soundfile.write(calls / "ann/2.voc", tone(200), 16000)
+    (calls / "broken.wav").write_bytes(b"RIFF")
+    result = cli("disguise", calls, stereo, "--out-dir", out, "--pitch", 3)
+    assert result.exit_code == 1
+    assert "broken.wav" in result.stderr
+    written = sorted(path.relative_to(out).as_posix() for path in out.rglob("*.*"))
+    assert written == ["ann/1.flac", "ann/2.wav", stereo.name]
+    cli("disguise", stereo, alone := stereo.with_name("alone.wav"), "--pitch", 3)
+    assert (out / stereo.name).read_bytes() == alone.read_bytes()
+
+
+def test_many_files_replace_neither_an_input_nor_each_other(cli, stereo):
+    (other := stereo.with_name("other")).mkdir()
+    (twin := other / stereo.name).write_bytes(before := stereo.read_bytes())
+    for words, message in [
+        ([stereo, "--out-dir", stereo.parent], "would replace the input"),
+        ([stereo, twin, "--out-dir", other / "new"], "is named for two outputs"),
+        ([stereo, stereo, twin], "--out-dir"),
+    ]:
+        assert message in cli("disguise", *words, "--pitch", 3).output
+    assert stereo.read_bytes() == twin.read_bytes() == before
+    assert list(other.iterdir()) == [twin]
+
+
 def test_overshoot_clips_and_never_wraps(cli, tmp_path):
     soundfile.write(tmp_path / "in.wav", np.r_[np.zeros(100), np.ones(4000)], 8000, "PCM_16")
     cli("disguise", tmp_path / "in.wav", tmp_path / "out.wav", "--rate", 0.7)

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn import mixture
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import voxtrace as vt
+from voxtrace.models.kmeans import kmeans
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 FITTED = "weights_ means_ covariances_ precisions_ precisions_cholesky_ lower_bound_ n_iter_"
@@ -49,6 +51,32 @@ def test_every_method_matches_from_an_equal_start(dtype, tolerance):
         found, wanted = (getattr(model, method)(frames) for model in (ours, theirs))
         np.testing.assert_allclose(found, wanted, tolerance, tolerance)
     np.testing.assert_allclose(ours.sample(50)[0], theirs.sample(50)[0], atol=10 * tolerance)
+
+
+@pytest.fixture(scope="module")
+def speech_frames(manifest):
+    cepstra = [vt.mfcc(each.load(8000).samples, 8000) for each in vt.read_corpus(manifest)]
+    return vt.cmvn(np.vstack([np.hstack([own, vt.deltas(own)]) for own in cepstra]))
+
+
+@pytest.mark.parametrize("start", ["kmeans", "random_from_data"])
+def test_pruned_em_stays_with_scikit_learn(speech_frames, start):
+    frames = speech_frames[:10_001]
+    options = {"covariance_type": "diag", "reg_covar": 1e-2, "tol": 0, "init_params": start}
+    first = vt.GaussianMixture(256, max_iter=0, random_state=0, **options).fit(frames)
+    options |= {f"{name}_init": getattr(first, f"{name}_") for name in ("means", "precisions")}
+    options |= {"weights_init": first.weights_, "max_iter": 18}
+    ours = vt.GaussianMixture(256, **options).fit(frames)
+    theirs = mixture.GaussianMixture(256, **options).fit(frames.astype(float))
+    np.testing.assert_allclose(ours.lower_bounds_, theirs.lower_bounds_, atol=1e-3, rtol=0)
+    assert np.mean(np.abs(ours.means_ - theirs.means_) < 1e-3) > 0.99
+
+
+def test_a_pruned_k_means_start_is_as_good_as_a_full_one(speech_frames):
+    frames = speech_frames
+    starts = [kmeans(frames, 256, np.random.RandomState(0), 300, prune=x) for x in (True, False)]
+    pruned, full = (cdist(frames, centres, "sqeuclidean").min(axis=1).mean() for centres in starts)
+    assert pruned < 1.002 * full
 
 
 @pytest.mark.parametrize("options", [{"max_iter": 0}, {"means_init": X[:6]}, {"reg_covar": 0.5}])

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.neural_network import MLPClassifier
 
 import voxtrace as vt
 from voxtrace.io import examples
@@ -33,14 +34,20 @@ def test_tells_unseen_recordings_at_any_gain(voices, activation):
 
 
 @pytest.mark.parametrize("activation", ["sigmoid", "tanh", "relu"])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_the_frozen_network_is_scikit_learns_at_equal_priors(voices, activation):
     frames = [frame_features(audio) for audio in voices]
     classifier = training.untrained([5, 4, 3], activation, 1.0, 0)
-    with training.fitting_quietly():
+    with training.fitting_repeatably():
         *_, model = training.checkpoints(classifier, frames, LABELS, [3, 8])
     rows = np.concatenate(frames, dtype=float)
     counts = np.bincount(LABELS, [len(own) for own in frames])
-    men, women = (classifier.predict_proba((rows - rows.mean(0)) / rows.std(0)) / counts).T
+    standard = (rows - rows.mean(0)) / rows.std(0)
+    settings = {"solver": "lbfgs", "alpha": 1.0, "random_state": 0, "warm_start": True}
+    theirs = MLPClassifier([5, 4, 3], activation.replace("sigmoid", "logistic"), **settings)
+    for iterations in 3, 5:
+        theirs.set_params(max_iter=iterations).fit(standard, np.repeat(LABELS, [*map(len, frames)]))
+    men, women = (theirs.predict_proba(standard) / counts).T
     np.testing.assert_allclose(model.frame_log_odds(rows), np.log(women / men), atol=1e-3)
 
 

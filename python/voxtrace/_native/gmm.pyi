@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 _Doubles = NDArray[np.float64]
 
+class Shortlists: ...
+
 class Packed:
     def __init__(
         self, weights: NDArray[Any], means: NDArray[Any], variances: NDArray[Any]
@@ -12,7 +14,11 @@ class Packed:
     @staticmethod
     def centres(means: NDArray[Any]) -> Packed: ...
     def statistics(
-        self, frames: NDArray[Any], second_order: bool
+        self,
+        frames: NDArray[Any],
+        second_order: bool,
+        shortlists: Shortlists | None = None,
+        renew: bool = False,
     ) -> tuple[_Doubles, _Doubles, _Doubles | None, float]: ...
     def log_likelihoods(self, frames: NDArray[Any], out: NDArray[Any]) -> None: ...
     def posteriors(self, frames: NDArray[Any], out: NDArray[Any]) -> None: ...

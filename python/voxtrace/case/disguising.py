@@ -2,21 +2,23 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from tempfile import TemporaryFile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
-from voxtrace import arguments, limits
+from voxtrace import arguments, batch, limits
 from voxtrace.arguments import Floats
 from voxtrace.dsp import stretching
-from voxtrace.errors import InputError
-from voxtrace.io.atomic import check_output
-from voxtrace.io.encoding import audio_format, save_blocks
+from voxtrace.errors import InputError, VoxtraceError
+from voxtrace.io.atomic import check_output, check_outputs
+from voxtrace.io.encoding import audio_format, is_writable, save_blocks
 from voxtrace.io.formats import decoder_for
 from voxtrace.io.paths import PathLike, check_unchanged, version_of
 from voxtrace.io.stream import counted
 
 _FRAMES_AT_ONCE = 2**17
+_USUAL_RATE = 16_000
 
 
 def disguise_file(source: PathLike | BinaryIO, target: PathLike | BinaryIO, **changes: Any) -> None:
@@ -26,10 +28,41 @@ def disguise_file(source: PathLike | BinaryIO, target: PathLike | BinaryIO, **ch
     if isinstance(source, str | os.PathLike):
         _disguise(source, None, target, changes)
         return
+    from tempfile import TemporaryFile
+
     with TemporaryFile() as copy:  # because a pipe cannot seek
         shutil.copyfileobj(source, copy)
         copy.flush()
         _disguise(str(getattr(source, "name", "<stream>")), copy, target, changes)
+
+
+def disguise_files(inputs: Sequence[Path], folder: Path, **changes: Any) -> list[VoxtraceError]:
+    """Like `disguise_file`, from files and folders into `folder`. Return why any of them failed.
+
+    Each keeps its name and its place below its folder. A format that we cannot write becomes WAV.
+    """
+    # A bad setting is named once, and not for each file.
+    stretching.planned(_USUAL_RATE, _USUAL_RATE, **changes)
+    jobs = [
+        (source, folder / (name if is_writable(name.suffix) else name.with_suffix(".wav")))
+        for given in inputs
+        for source, name in _named_files(given)
+    ]
+    check_outputs([target for _, target in jobs], [source for source, _ in jobs])
+    results = batch.each_or_error(partial(_disguise_job, changes), jobs, "Disguising")
+    return [error for error in results if error]
+
+
+def _named_files(given: Path) -> list[tuple[Path, Path]]:
+    if not given.is_dir():
+        return [(given, Path(given.name))]
+    from voxtrace.io.corpus import files_below
+
+    return [(path, path.relative_to(given)) for path in files_below(given)]
+
+
+def _disguise_job(changes: dict[str, Any], job: tuple[Path, Path]) -> None:
+    _disguise(job[0], None, job[1], changes)
 
 
 def _disguise(

@@ -66,6 +66,13 @@ def as_corpus(given: Corpus) -> list[Recording]:
     return read_corpus(*inputs)
 
 
+def files_below(folder: Path) -> list[Path]:
+    """Return the recordings that lie in a folder, whatever its manifests select."""
+    if not (paths := [recording.path for recording in _walk(folder, (), frozenset())]):
+        raise InputError(f"{folder}: holds no recordings")
+    return paths
+
+
 def _with_names_checked(recordings: list[Recording]) -> list[Recording]:
     """Remark on names that differ only in case. Some ids do, so they cannot simply be merged."""
     spellings = defaultdict[tuple[str, ...], dict[str, int]](dict)

@@ -127,10 +127,12 @@ class _SndfileDecoder(Decoder):
         self.encoding = sound.subtype if sound.subtype in PLAIN_ENCODINGS else None
         self.codec = f"{sound.subtype} in {sound.format}"
         self.sample_rate, self.channels = sound.samplerate, sound.channels
-        self.frames = sound.frames
+        self.frames, self._seekable = sound.frames, sound.seekable()
+        # Or else soundfile seeks after every read, for which FLAC decodes several blocks again.
+        sound.seekable = lambda: False
 
     def skip_to(self, frame: int) -> None:
-        if not self._sound.seekable():
+        if not self._seekable:
             super().skip_to(frame)
         elif frame > self.position:
             try:

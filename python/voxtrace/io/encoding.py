@@ -1,13 +1,12 @@
-"""Writes audio files through libsndfile."""
+"""Writes audio files."""
 
 import shutil
-from collections.abc import Iterable
+import wave
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, cast
 
 import numpy as np
-import soundfile
 from numpy.typing import ArrayLike
 
 from voxtrace import arguments
@@ -25,11 +24,17 @@ _LOSSY = {".ogg": "VORBIS", ".opus": "OPUS", ".mp3": "MPEG_LAYER_III"}
 _BITS = {"PCM_S8": 8, "PCM_U8": 8, "PCM_16": 16, "PCM_24": 24}
 # libsndfile's Vorbis encoder puts a whole write on the stack.
 _FRAMES_AT_ONCE = 2**16
+_MOST_RIFF_BYTES = 2**32 - 2**16
+
+
+def is_writable(suffix: str) -> bool:
+    """Whether a suffix, such as ".flac", names a format that `save` writes."""
+    return suffix.lower() in _FORMATS
 
 
 def audio_format(path: PathLike) -> str:
     """The container that the suffix names. Call this before long work, to refuse it at once."""
-    if (suffix := as_path(path).suffix.lower()) not in _FORMATS:
+    if not is_writable(suffix := as_path(path).suffix.lower()):
         raise InputError(f"{path}: voxtrace writes only {', '.join(filter(None, _FORMATS))}")
     return _FORMATS[suffix]
 
@@ -48,7 +53,7 @@ def save(
     `encoding`, such as "PCM_24", "FLOAT" or "ULAW", is kept if the format has it; the default is
     16-bit. Only floats are not clipped at full scale. `path` may not be one of `inputs`.
 
-    >>> import io
+    >>> import io, soundfile
     >>> buffer = io.BytesIO()
     >>> save(buffer, np.zeros((2, 800)), 8000, encoding="PCM_24")
     >>> soundfile.info(io.BytesIO(buffer.getvalue())).subtype
@@ -68,6 +73,8 @@ def save_blocks(
 ) -> None:
     """Like `save`, for checked blocks that together have the `shape` (channels, samples)."""
     if hasattr(path, "write"):  # through a file, since a pipe cannot seek back to the header
+        from tempfile import TemporaryDirectory
+
         with TemporaryDirectory() as folder:
             save_blocks(whole := Path(folder, "stream.wav"), blocks, shape, sample_rate, encoding)
             with whole.open("rb") as file:
@@ -76,12 +83,18 @@ def save_blocks(
     path, (channels, length) = as_path(path), shape
     suffix, container = path.suffix.lower(), audio_format(path)
     wanted = arguments.choice("encoding", encoding, (None, *PLAIN_ENCODINGS)) or "PCM_16"
+    if (container, wanted) == ("WAV", "PCM_16") and 2 * channels * length <= _MOST_RIFF_BYTES:
+        with atomic_path(path, inputs) as temporary:
+            _write_wave(temporary, blocks, shape, sample_rate)
+        return
+    import soundfile
+
     nearest = "PCM_24" if wanted in ("PCM_32", "FLOAT", "DOUBLE") else "PCM_16"
     subtype = _LOSSY.get(suffix) or (
         wanted if soundfile.check_format(container, wanted) else nearest
     )
     width = 8 if subtype == "DOUBLE" else _BITS.get(subtype, 32) // 8
-    if channels * length * width > 2**32 - 2**16 and container in ("WAV", "AIFF", "AU"):
+    if channels * length * width > _MOST_RIFF_BYTES and container in ("WAV", "AIFF", "AU"):
         if container != "WAV":
             raise InputError(f"{path}: this format holds at most 4 GiB; write .wav or .flac")
         container = "RF64"
@@ -90,14 +103,28 @@ def save_blocks(
             with soundfile.SoundFile(
                 temporary, "w", sample_rate, channels, subtype, format=container
             ) as sound:
-                for frames in (block.T for block in blocks):
-                    for start in range(0, len(frames), _FRAMES_AT_ONCE):
-                        sound.write(_quantized(frames[start : start + _FRAMES_AT_ONCE], subtype))
+                for frames in _pieces(blocks):
+                    sound.write(_quantized(frames, subtype))
         except (soundfile.LibsndfileError, AssertionError) as error:
             _check_room(temporary)
             reason = getattr(error, "error_string", "the encoder stopped early")
             raise OutputError(f"{path}: cannot be written: {reason}") from None
         _check_room(temporary)
+
+
+def _write_wave(path: Path, blocks: Iterable[Floats], shape: tuple[int, ...], rate: int) -> None:
+    """Python's `wave` spares the import of libsndfile, and its wait for the disk before ours."""
+    with path.open("r+b") as file, wave.Wave_write(file) as sound:
+        sound.setparams((shape[0], 2, rate, shape[1], "NONE", ""))
+        for frames in _pieces(blocks):
+            sound.writeframesraw(_quantized(frames, "PCM_16").tobytes())
+
+
+def _pieces(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """Turn blocks of (channels, samples) into short ones of (samples, channels)."""
+    for block in blocks:
+        for start in range(0, block.shape[1], _FRAMES_AT_ONCE):
+            yield block.T[start : start + _FRAMES_AT_ONCE]
 
 
 def _quantized(frames: Floats, subtype: str) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace import _native
+from voxtrace.models.shortlists import Shortlisted
 
 
 def sample_size(n_components: int) -> int:
@@ -19,9 +20,17 @@ def sample_size(n_components: int) -> int:
 
 
 def kmeans(
-    frames: NDArray[Any], n_components: int, rng: np.random.RandomState, iterations: int
+    frames: NDArray[Any],
+    n_components: int,
+    rng: np.random.RandomState,
+    iterations: int,
+    *,
+    prune: bool = False,
 ) -> NDArray[Any]:
-    """Return (n_components, dimensions) centres: k-means++, then up to `iterations` of Lloyd's."""
+    """Return (n_components, dimensions) centres: k-means++, then up to `iterations` of Lloyd's.
+
+    With `prune`, most iterations pass over centres that were far from a frame.
+    """
     if len(frames) > (size := sample_size(n_components)):
         picks = np.random.default_rng(rng.randint(2**31)).choice(len(frames), size, replace=False)
         # Settling the centres of a sample exactly would gain nothing on the whole.
@@ -30,8 +39,12 @@ def kmeans(
     draws = rng.uniform(size=(n_components - 1, 2 + int(math.log(n_components))))
     centres = frames[_native.gmm.seed_centres(frames, first, draws)]
     tolerance = 1e-4 * frames.var(axis=0, dtype=np.float64).mean()
+    listed = Shortlisted(frames, centres) if prune and iterations else None
     for _ in range(iterations):
-        counts, sums, _, _ = _native.gmm.Packed.centres(centres).statistics(frames, False)
+        model = _native.gmm.Packed.centres(centres)
+        counts, sums, *_ = (
+            listed.statistics(model, False) if listed else model.statistics(frames, False)
+        )
         moved = (centres + sums / np.maximum(counts, 1)[:, None]).astype(frames.dtype)
         centres, step = moved, np.square(moved - centres, dtype=np.float64).sum()
         if step <= tolerance:

@@ -14,6 +14,7 @@ from voxtrace import _native, arguments, batch, limits
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError
 from voxtrace.models.kmeans import kmeans
+from voxtrace.models.shortlists import Shortlisted
 from voxtrace.progress import track
 
 MIN_VARIANCE = 1e-30
@@ -220,6 +221,17 @@ def em_steps(
     """
     for step in itertools.count(1):
         sums = reduce(add, batch.each(partial(_e_step, mixture, read), shards, f"EM {step}"))
+        mixture = sums.maximise(mixture.means, regularisation)
+        yield mixture, sums.log_likelihood
+
+
+def pruned_em_steps(
+    mixture: Mixture, frames: NDArray[Any], regularisation: float | Doubles
+) -> Iterator[tuple[Mixture, float]]:
+    """Like `em_steps` on checked frames, but most steps score only a shortlist of components."""
+    listed = Shortlisted(frames, mixture.means)
+    while True:
+        sums = Statistics(*listed.statistics(mixture._packed, True))
         mixture = sums.maximise(mixture.means, regularisation)
         yield mixture, sums.log_likelihood
 

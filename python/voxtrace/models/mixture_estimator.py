@@ -17,7 +17,15 @@ from voxtrace import arguments
 from voxtrace.errors import InputError
 from voxtrace.models.contract import NotFittedError, our_errors
 from voxtrace.models.kmeans import kmeans
-from voxtrace.models.mixture import Mixture, Statistics, check_size, em_steps, from_centres
+from voxtrace.models.mixture import (
+    Mixture,
+    Statistics,
+    check_size,
+    em_steps,
+    from_centres,
+    pruned_em_steps,
+)
+from voxtrace.models.shortlists import worth_pruning
 
 _PREPARED: WeakKeyDictionary[Any, tuple[list[Any], Mixture]] = WeakKeyDictionary()
 """Each estimator's scoring model, with the attributes behind it, since users assign to them."""
@@ -29,6 +37,7 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
 
     `covariance_type` is required and must be "diag". One `random_state` gives scikit-learn's start
     for up to 20,000 rows, or 32 for each component; past that, k-means runs on a sample that large.
+    With float32 and 256 components or more, most steps skip those that were far from a row.
 
     >>> model = GaussianMixture(2, covariance_type="diag", random_state=0)
     >>> model.fit([[0], [2], [50], [52]]).means_.round().tolist()
@@ -182,7 +191,8 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     def _draw(self, frames: NDArray[Any], rng: np.random.RandomState) -> Mixture:
         count = self.n_components
         if self.init_params == "kmeans":
-            return from_centres(frames, kmeans(frames, count, rng, 300), self.reg_covar)
+            centres = kmeans(frames, count, rng, 300, prune=worth_pruning(frames, count))
+            return from_centres(frames, centres, self.reg_covar)
         if self.init_params == "random":
             return _at_random(frames, count, rng, self.reg_covar)
         if self.init_params == "k-means++":
@@ -196,7 +206,11 @@ class GaussianMixture(mixture.GaussianMixture):  # type: ignore[misc]
     ) -> tuple[Mixture, list[float], bool]:
         """Run EM. Return the model, the lower bound before each M-step, and if it converged."""
         bounds: list[float] = []
-        converged, steps = False, em_steps(model, [frames], self.reg_covar)
+        converged = False
+        if worth_pruning(frames, self.n_components):
+            steps = pruned_em_steps(model, frames, self.reg_covar)
+        else:
+            steps = em_steps(model, [frames], self.reg_covar)
         while len(bounds) < self.max_iter and not converged:
             model, log_likelihood = next(steps)
             bounds.append(log_likelihood / len(frames))

@@ -1,16 +1,13 @@
-"""Fitting the formant MLP of Zhang and Guan, with scikit-learn's L-BFGS."""
+"""Fitting the formant MLP of Zhang and Guan, by L-BFGS."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from voxtrace import arguments, batch, limits
@@ -21,12 +18,13 @@ from voxtrace.io.recording import as_audio, named
 from voxtrace.models.contract import as_list, seed_of
 from voxtrace.models.network import Network
 from voxtrace.papers.formant_mlp import N_FEATURES, FormantMlp, frame_features
+from voxtrace.papers.perceptron import Perceptron
 
 R = TypeVar("R")
 
 TRAINING_FRAMES = 16_000
 """L-BFGS reads every frame at every step. More of them cost time and gain next to nothing."""
-_ACTIVATIONS = {"sigmoid": "logistic", "logistic": "logistic", "tanh": "tanh", "relu": "relu"}
+_ACTIVATIONS = {"sigmoid": "sigmoid", "logistic": "sigmoid", "tanh": "tanh", "relu": "relu"}
 
 
 def fit_formant_mlp(
@@ -57,7 +55,7 @@ def fit_formant_mlp(
     classifier = untrained(hidden_layer_sizes, activation, alpha, seed_of(random_state))
     work = partial(measured, partial(spread_frames, frames_each(len(sources))))
     frames = list(batch.each(work, sources, "Formants"))
-    with fitting_quietly():
+    with fitting_repeatably():
         return next(checkpoints(classifier, frames, labels == 1, steps))
 
 
@@ -84,8 +82,8 @@ def spread(count: int, most: int) -> NDArray[np.intp]:
     return (2 * np.arange(taken) + 1) * count // (2 * taken)
 
 
-def untrained(layers: int | Sequence[int], activation: str, alpha: float, seed: int) -> Any:
-    """scikit-learn's classifier with these settings, once they are checked."""
+def untrained(layers: int | Sequence[int], activation: str, alpha: float, seed: int) -> Perceptron:
+    """A classifier with these settings, once they are checked."""
     widths = layers if isinstance(layers, Sequence | np.ndarray) else [layers]
     sizes = [arguments.integer("hidden_layer_sizes", width, 1) for width in widths]
     weights = sum((a + 1) * b for a, b in pairwise([N_FEATURES, *sizes, 1]))
@@ -94,39 +92,33 @@ def untrained(layers: int | Sequence[int], activation: str, alpha: float, seed: 
             f"hidden_layer_sizes gives {sum(sizes)} units and {weights} weights; the limits are "
             f"{limits.MAX_MLP_UNITS} and {limits.MAX_MLP_WEIGHTS}"
         )
-    return MLPClassifier(
-        sizes,
-        _ACTIVATIONS[arguments.choice("activation", activation, _ACTIVATIONS)],
-        solver="lbfgs",
-        alpha=arguments.number("alpha", alpha, 0, 1e12),
-        max_fun=2**31 - 1,
-        random_state=seed,
-        warm_start=True,
-    )
+    name = _ACTIVATIONS[arguments.choice("activation", activation, _ACTIVATIONS)]
+    return Perceptron([N_FEATURES, *sizes], name, arguments.number("alpha", alpha, 0, 1e12), seed)
 
 
-@contextmanager
-def fitting_quietly() -> Iterator[None]:
-    """Stopping at an iteration count is the method; one BLAS thread makes the result repeatable."""
-    with warnings.catch_warnings(), threadpool_limits(1, "blas"):
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        yield
+def fitting_repeatably() -> AbstractContextManager[Any]:
+    """One BLAS thread makes the result repeatable."""
+    limit: AbstractContextManager[Any] = threadpool_limits(1, "blas")
+    return limit
 
 
 def checkpoints(
-    classifier: Any, frames: Sequence[Floats], is_female: ArrayLike, iterations: Sequence[int]
+    classifier: Perceptron,
+    frames: Sequence[Floats],
+    is_female: ArrayLike,
+    iterations: Sequence[int],
 ) -> Iterator[FormantMlp]:
     """Fit to each recording's frames, and yield the model after each count of `iterations`."""
     rows = np.concatenate(frames, dtype=np.float64)
     labels = np.repeat(is_female, [len(own) for own in frames])
     mean, deviation = rows.mean(axis=0), np.maximum(rows.std(axis=0), 1e-3)
     standard = (rows - mean) / deviation
-    activation = "sigmoid" if classifier.activation == "logistic" else classifier.activation
     for done, wanted in pairwise([0, *iterations]):
-        classifier.set_params(max_iter=wanted - done).fit(standard, labels)
-        weights, biases = list(classifier.coefs_), list(classifier.intercepts_)
+        classifier.fit(standard, labels, wanted - done)
+        weights, biases = classifier.layers()
         # The first layer takes over the standardisation, and the last sheds the training prior.
         weights[0] = weights[0] / deviation[:, None]
         biases[0] = biases[0] - mean @ weights[0]
         biases[-1] = biases[-1] - np.log(labels.mean() / (1 - labels.mean()))
-        yield FormantMlp(frame_features, Network(tuple(weights), tuple(biases), activation))
+        layers = [tuple(values.astype(np.float32) for values in part) for part in (weights, biases)]
+        yield FormantMlp(frame_features, Network(layers[0], layers[1], classifier.activation))

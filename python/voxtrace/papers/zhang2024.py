@@ -114,7 +114,7 @@ def reproduce(recordings: Sequence[Recording], *, seed: int = 0) -> Tables:
 
     # Table 3 comes after Table 2, so the network that they share runs to Table 3's counts.
     runs = {fit: counts for _, _, fit, counts, _ in _PUBLISHED}
-    with training.fitting_quietly():
+    with training.fitting_repeatably():
         scores = batch.each(
             partial(_run, train, test, seed), list(runs.items()), "Fitting", local=True
         )

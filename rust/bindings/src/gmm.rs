@@ -48,6 +48,17 @@ pub mod gmm {
         Mixture::centres(view(&means)?).map_err(to_python)
     }
 
+    #[pyclass]
+    struct Shortlists(gmm::Shortlists);
+
+    #[pymethods]
+    impl Shortlists {
+        #[new]
+        fn new() -> Self {
+            Self(gmm::Shortlists::default())
+        }
+    }
+
     /// A mixture laid out for scoring.
     #[pyclass(frozen)]
     struct Packed(Model);
@@ -70,9 +81,19 @@ pub mod gmm {
             }))
         }
 
-        fn statistics<'py>(&self, frames: &Any<'py>, second_order: bool) -> PyResult<Any<'py>> {
-            let py = frames.py();
-            let sums = with_frames!(self, model, frames => run(py, || model.statistics(frames, second_order))?);
+        #[pyo3(signature = (frames, second_order, shortlists=None, renew=false))]
+        fn statistics<'py>(
+            &self,
+            frames: &Any<'py>,
+            second_order: bool,
+            mut shortlists: Option<PyRefMut<Shortlists>>,
+            renew: bool,
+        ) -> PyResult<Any<'py>> {
+            let (py, lists) = (frames.py(), shortlists.as_mut().map(|lists| &mut lists.0));
+            let sums = with_frames!(self, model, frames => run(py, || match lists {
+                Some(lists) => model.pruned_statistics(frames, second_order, lists, renew),
+                None => model.statistics(frames, second_order),
+            })?);
             let second = second_order.then(|| sums.second.into_pyarray(py));
             let (counts, first) = (sums.counts.into_pyarray(py), sums.first.into_pyarray(py));
             (counts, first, second, sums.log_likelihood).into_bound_py_any(py)

@@ -21,10 +21,13 @@ pub struct Block<T> {
     pub rows: Aligned<T>,
     /// The frames less the model's origin, one row for each dimension.
     columns: Aligned<T>,
-    /// One row for each component. After `normalise`, these times `scale` are the posteriors.
+    /// The components that are scored: at first all.
+    pub chosen: Vec<u32>,
+    /// One row for each chosen component. After `normalise`, these times `scale` are the posteriors.
     pub scores: Aligned<T>,
     pub scale: [T; BLOCK],
-    top: [T; BLOCK],
+    /// The best score of each frame.
+    pub top: [T; BLOCK],
 }
 
 impl<T: Real> Block<T> {
@@ -33,13 +36,14 @@ impl<T: Real> Block<T> {
             frames: 0,
             rows: Aligned::zeros(BLOCK * model.width),
             columns: Aligned::zeros(BLOCK * model.width),
+            chosen: (0..model.components() as u32).collect(),
             scores: Aligned::zeros(BLOCK * model.components()),
             scale: [T::of(1.0); BLOCK],
             top: [T::LOWEST; BLOCK],
         }
     }
 
-    /// Takes up to `BLOCK` frames and scores them against every component.
+    /// Takes up to `BLOCK` frames and scores them against the chosen components.
     pub fn score(&mut self, model: &Mixture<T>, frames: &[T]) {
         let (dimensions, width) = (model.dimensions, model.width);
         self.frames = frames.len() / dimensions;
@@ -52,7 +56,7 @@ impl<T: Real> Block<T> {
                 column.iter_mut().for_each(|x| *x -= origin);
             }
         });
-        self.top = score_columns(model, &self.columns, self.frames, &mut self.scores);
+        self.top = score_columns(model, &self.chosen, &self.columns, self.frames, &mut self.scores);
     }
 
     /// Turns the scores into posteriors, up to `scale`.
@@ -74,7 +78,7 @@ impl<T: Real> Block<T> {
         for v in 0..V {
             top[v] = get(simd, &self.top, first + v);
         }
-        for row in self.scores.as_chunks_mut::<BLOCK>().0 {
+        for row in &mut self.scores.as_chunks_mut::<BLOCK>().0[..self.chosen.len()] {
             for v in 0..V {
                 let power = T::exp(simd, (get(simd, row, first + v) - top[v]).max(T::MIN_EXPONENT));
                 total[v] += power;
@@ -90,17 +94,19 @@ impl<T: Real> Block<T> {
     #[inline(always)]
     pub fn harden<S: Simd>(&mut self, simd: S) {
         let labels = self.labels(simd);
-        self.scores.fill(T::default());
+        self.scores[..self.chosen.len() * BLOCK].fill(T::default());
         for f in 0..self.frames {
             self.scores[labels[f].into() as usize * BLOCK + f] = T::of(1.0);
         }
     }
 
-    /// The best component of each frame, as a float.
+    /// The best row of each frame, as a float.
     #[inline(always)]
     pub fn labels<S: Simd>(&self, simd: S) -> [T; BLOCK] {
         let mut labels = [T::default(); BLOCK];
-        for (k, row) in self.scores.as_chunks::<BLOCK>().0.iter().enumerate().rev() {
+        for (k, row) in
+            self.scores.as_chunks::<BLOCK>().0[..self.chosen.len()].iter().enumerate().rev()
+        {
             let k = Vector::<T, S>::splat(simd, T::of(k as f64));
             for v in 0..BLOCK / Vector::<T, S>::LEN {
                 let best = get(simd, row, v).simd_eq(get(simd, &self.top, v));
@@ -143,15 +149,17 @@ fn vectors<T: Real, S: Simd>(frames: usize) -> (Range<usize>, Range<usize>) {
     (0..count - count % GROUP, count - count % GROUP..count)
 }
 
-/// Fills one row of `scores` for each component, and returns the best score of each frame.
+/// Fills one row of `scores` for each chosen component, and returns the best score of each frame.
 pub fn score_columns<T: Real>(
     model: &Mixture<T>,
+    chosen: &[u32],
     columns: &[T],
     frames: usize,
     scores: &mut [T],
 ) -> [T; BLOCK] {
     let mut tiles = Tiles {
         model,
+        chosen,
         columns: &columns.as_chunks().0[..model.dimensions],
         scores: scores.as_chunks_mut().0,
         best: [T::LOWEST; BLOCK],
@@ -165,6 +173,7 @@ pub fn score_columns<T: Real>(
 
 struct Tiles<'a, T> {
     model: &'a Mixture<T>,
+    chosen: &'a [u32],
     columns: &'a [[T; BLOCK]],
     scores: &'a mut [[T; BLOCK]],
     best: [T; BLOCK],
@@ -193,14 +202,15 @@ impl<T: Real> Tiles<'_, T> {
         first: usize,
     ) {
         let (model, columns) = (self.model, self.columns);
-        let (components, dimensions) = (model.components(), columns.len());
+        let (components, dimensions) = (self.chosen.len(), columns.len());
         let lowest = Vector::<T, S>::splat(simd, T::LOWEST);
         assert!(first <= BLOCK / Vector::<T, S>::LEN - V);
         for start in (0..components).step_by(N) {
             // The last tile repeats the last component in place of those that it lacks.
-            let (mut ks, mut terms) = ([0; N], [&model.terms[..dimensions]; N]);
+            let (mut rows, mut ks, mut terms) = ([0; N], [0; N], [&model.terms[..dimensions]; N]);
             for i in 0..N {
-                ks[i] = (start + i).min(components - 1);
+                rows[i] = (start + i).min(components - 1);
+                ks[i] = self.chosen[rows[i]] as usize;
                 terms[i] = &model.terms[ks[i] * dimensions..][..dimensions];
             }
             let mut sums = [[Vector::<T, S>::splat(simd, T::default()); V]; N];
@@ -220,7 +230,7 @@ impl<T: Real> Tiles<'_, T> {
                     let constant = Vector::<T, S>::splat(simd, model.constants[ks[i]]);
                     let score = (constant - sums[i][v]).max(lowest);
                     top = top.max(score);
-                    put(score, &mut self.scores[ks[i]], first + v);
+                    put(score, &mut self.scores[rows[i]], first + v);
                 }
                 put(top, &mut self.best, first + v);
             }

@@ -7,6 +7,7 @@ mod block;
 mod model;
 mod real;
 mod seeding;
+mod shortlists;
 mod statistics;
 #[cfg(test)]
 mod tests;
@@ -14,4 +15,5 @@ mod tests;
 pub use model::Mixture;
 pub use real::Real;
 pub use seeding::seed_centres;
+pub use shortlists::Shortlists;
 pub use statistics::Statistics;

@@ -40,6 +40,7 @@ pub fn seed_centres<T: Real>(
     let mut sums = vec![0.0; blocks * trials];
     let (mut chosen, mut candidates) = (Vec::new(), vec![first; trials]);
     let (mut draws, step) = (draws.outer_iter(), TASK_TERMS / (trials * dimensions) + 1);
+    let every: Vec<u32> = (0..trials as u32).collect();
     loop {
         let model = Mixture::centres(frames.select(Axis(0), &candidates).view())?;
         let inputs = columns.chunks(step * size).zip(nearest.chunks(step * BLOCK));
@@ -50,7 +51,7 @@ pub fn seed_centres<T: Real>(
             || (),
             |(), ((columns, nearest), (outcomes, sums))| {
                 for (b, outcomes) in outcomes.chunks_mut(trials * BLOCK).enumerate() {
-                    score_columns(&model, &columns[b * size..], BLOCK, outcomes);
+                    score_columns(&model, &every, &columns[b * size..], BLOCK, outcomes);
                     for (t, outcome) in outcomes.chunks_mut(BLOCK).enumerate() {
                         sums[b * trials + t] =
                             vectorize!(simd => keep_nearer(simd, outcome, &nearest[b * BLOCK..]));

@@ -5,8 +5,9 @@ use ndarray::{Array2, ArrayView2};
 use super::block::{BLOCK, Block};
 use super::model::Mixture;
 use super::real::Real;
+use super::shortlists::Shortlists;
 use crate::simd::*;
-use crate::{Result, parallel, vectorize};
+use crate::{Result, parallel, require, vectorize};
 
 /// Sums over frames, weighted by each component's posterior.
 ///
@@ -32,6 +33,34 @@ struct Partial<T> {
 
 impl<T: Real> Mixture<T> {
     pub fn statistics(&self, frames: ArrayView2<T>, second_order: bool) -> Result<Statistics> {
+        self.summed(frames, second_order, None, false)
+    }
+
+    /// The statistics from each block's shortlist or, to `renew` the lists, from every component.
+    pub fn pruned_statistics(
+        &self,
+        frames: ArrayView2<T>,
+        second_order: bool,
+        Shortlists(lists): &mut Shortlists,
+        renew: bool,
+    ) -> Result<Statistics> {
+        let blocks = frames.nrows().div_ceil(BLOCK);
+        let fits = |list: &Vec<u32>| list.last().is_some_and(|&k| (k as usize) < self.components());
+        require!(
+            renew || (lists.len() == blocks && lists.iter().all(fits)),
+            "the shortlists are of other frames or components"
+        );
+        lists.resize(blocks, Vec::new());
+        self.summed(frames, second_order, Some(lists), renew)
+    }
+
+    fn summed(
+        &self,
+        frames: ArrayView2<T>,
+        second_order: bool,
+        lists: Option<&mut [Vec<u32>]>,
+        renew: bool,
+    ) -> Result<Statistics> {
         let (components, dimensions, width) = (self.components(), self.dimensions, self.width);
         let squares = if second_order { components } else { 0 };
         let mut total = Statistics {
@@ -40,15 +69,21 @@ impl<T: Real> Mixture<T> {
             first: Array2::zeros((components, dimensions)),
             second: Array2::zeros((squares, dimensions)),
         };
-        let work = |block: &mut Block<T>, frames: &[T]| {
+        let work = |block: &mut Block<T>, (frames, lists): (&[T], &mut [Vec<u32>])| {
             let mut sums = Partial {
                 log_likelihood: 0.0,
                 counts: vec![0.0; components],
                 first: Aligned::zeros(components * width),
                 second: Aligned::zeros(squares * width),
             };
-            for frames in frames.chunks(BLOCK * dimensions) {
+            for (number, frames) in frames.chunks(BLOCK * dimensions).enumerate() {
+                if let Some(list) = lists.get(number).filter(|_| !renew) {
+                    block.chosen.clone_from(list);
+                }
                 block.score(self, frames);
+                if let Some(list) = lists.get_mut(number).filter(|_| renew) {
+                    vectorize!(self.level, simd => block.shortlist(simd, self.hard, list));
+                }
                 match self.hard {
                     true => vectorize!(self.level, simd => block.harden(simd)),
                     false => vectorize!(self.level, simd => block.normalise(simd)),
@@ -76,7 +111,10 @@ impl<T: Real> Mixture<T> {
                 });
             }
         };
-        parallel::fold(self.tasks(frames)?.0, || Block::new(self), work, merge)?;
+        let (tasks, size) = self.tasks(frames)?;
+        let mut lists = lists.unwrap_or_default().chunks_mut(size / BLOCK);
+        let tasks = tasks.map(|frames| (frames, lists.next().unwrap_or_default()));
+        parallel::fold(tasks, || Block::new(self), work, merge)?;
         Ok(total)
     }
 }
@@ -89,8 +127,8 @@ impl<T: Real> Partial<T> {
         let vectors = model.dimensions.div_ceil(lanes);
         let present = u64::MAX >> (BLOCK - block.frames);
         let mut posteriors = [T::default(); BLOCK];
-        for (k, scores) in block.scores.as_chunks::<BLOCK>().0.iter().enumerate() {
-            let mut mask = 0;
+        for (&k, scores) in block.chosen.iter().zip(block.scores.as_chunks::<BLOCK>().0) {
+            let (k, mut mask) = (k as usize, 0);
             for v in 0..BLOCK / lanes {
                 let posterior = get(simd, scores, v) * get(simd, &block.scale, v);
                 mask |= posterior.simd_gt(T::MIN_POSTERIOR).to_bitmask() << (v * lanes);
