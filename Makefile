@@ -10,7 +10,7 @@ ifeq ($(shell uname),Linux)
 PORTABLE := --zig --compatibility manylinux2014
 endif
 
-.PHONY: help build demo test test-neon peers lint docs bench bench-kernels wheel check-wheel check-install
+.PHONY: help build demo test test-neon peers lint docs bench bench-page bench-kernels wheel check-wheel check-install
 
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 { printf "make %-14s %s\n", $$1, $$2 }' Makefile
@@ -43,8 +43,11 @@ docs: build ## Generate the API and command references and the third-party notic
 	$(BIN)/python -m tools.reference
 	$(BIN)/python -m tools.notices
 
-bench: build peers ## Time everything beside its peers, on AUDIO if given; ARGS go to the runner
+bench: build peers $(VENV)/group-bench ## Time everything beside its peers, on AUDIO if given; ARGS go to the runner
 	$(BIN)/python -m benches.run $(if $(AUDIO),--audio "$(AUDIO)") $(ARGS)
+
+bench-page: build peers $(VENV)/group-bench ## Time the rows of docs/speed.md, and rewrite them and the README's
+	$(BIN)/python -m benches.run --page
 
 bench-kernels: ## Time the core's FFT and matrix product beside Rust libraries, then again on AVX2
 	cargo run --locked --quiet --release -p voxtrace-comparison --features avx512

@@ -5,7 +5,8 @@ import platform
 import re
 import subprocess
 import sys
-from importlib.metadata import version
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 from threadpoolctl import threadpool_info
@@ -19,12 +20,14 @@ _PACKAGES = [
     "scipy",
     "scikit-learn",
     "librosa",
+    "sonara",
+    "audioflux",
+    "praatfan_rust",
     "soxr",
     "soundfile",
     "praat-parselmouth",
     "kaldi-native-fbank",
     "python_speech_features",
-    "llreval",
 ]
 _IMPORT = (
     "import numpy, time; t = time.perf_counter(); import voxtrace; print(time.perf_counter() - t)"
@@ -51,7 +54,9 @@ def hardware() -> str:
 
 def versions() -> str:
     found = [f"voxtrace {_native.VERSION}", f"Python {platform.python_version()}"]
-    found += [f"{name} {version(name)}" for name in _PACKAGES]
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            found.append(f"{name} {version(name)}")
     found += [
         f"OpenBLAS {library['version']} ({library['architecture']} kernels)"
         for library in threadpool_info()

@@ -25,6 +25,7 @@ _BURST = 0.002
 """Quick calls are repeated for about this many seconds in each round."""
 _SLOW = 1.0
 """Seconds from which a call is too dear to repeat more than we must."""
+_PROCESSORS = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
 
 Key = tuple[str, str, str]
 
@@ -63,11 +64,12 @@ def collect(inputs: Inputs, subjects: Sequence[str] = SUBJECTS) -> Iterator[tupl
 def measure(
     audio: Path | None,
     subjects: Sequence[str],
-    text: str,
+    wanted: Callable[[str, str], bool],
     seconds: float,
     rematch: Mapping[Key, str] | None = None,
+    memory: bool = True,
 ) -> list[Result]:
-    """Check every case whose row holds `text`, then time each for at least `seconds`.
+    """Check every case whose work and size are `wanted`, then time each for at least `seconds`.
 
     `rematch` keeps only the cases that it names, each against the one peer that it gives.
     """
@@ -75,24 +77,32 @@ def measure(
         chosen = []
         for subject, case in collect(prepare(Path(folder), audio), subjects):
             if rematch is None:
-                if text.lower() in f"{case.work}, {case.size}".lower():
+                if wanted(case.work, case.size):
                     chosen.append((subject, case))
             elif peer := rematch.get((subject, case.work, case.size)):
                 chosen.append((subject, replace(case, peers={peer: case.peers[peer]})))
-        for _, case in _tracked(chosen, "Checking"):
-            check(case)
-        return [_result(*pair, seconds, rematch is None) for pair in _tracked(chosen, "Timing")]
+        with _threads(1):
+            checks = [check(case) for _, case in _tracked(chosen, "Checking")]
+        return [
+            _result(*pair, first, seconds, rematch is None, memory)
+            for pair, first in zip(_tracked(chosen, "Timing"), checks, strict=True)
+        ]
 
 
-def check(case: Case) -> None:
-    """Raise unless every peer's result agrees with ours. This also warms each of them up."""
-    ours = case.ours()
-    for name, peer in case.peers.items():
+def check(case: Case) -> dict[str, float]:
+    """Raise unless every peer's result agrees with ours. This warms each up; return its seconds."""
+    results, seconds = {}, {}
+    for name, call in {OURS: case.ours, **case.peers}.items():
+        start = time.perf_counter()
+        results[name] = call()
+        seconds[name] = time.perf_counter() - start
         try:
-            case.agree(ours, peer(), name)
+            if name != OURS:
+                case.agree(results[OURS], results.pop(name), name)
         except AssertionError as error:
             message = f"{case.work}, {case.size}: no agreement with {name}: {error}"
             raise click.ClickException(message) from None
+    return seconds
 
 
 def _tracked(chosen: list[tuple[str, Case]], label: str) -> Iterator[tuple[str, Case]]:
@@ -102,17 +112,15 @@ def _tracked(chosen: list[tuple[str, Case]], label: str) -> Iterator[tuple[str, 
         yield subject, case
 
 
-def _result(subject: str, case: Case, seconds: float, in_full: bool) -> Result:
+def _result(
+    subject: str, case: Case, first: dict[str, float], seconds: float, in_full: bool, memory: bool
+) -> Result:
     calls = {OURS: case.ours, **case.peers}
-    memory, first = {}, {}
-    for name, call in calls.items():
-        start = time.perf_counter()
-        memory[name] = peak_bytes(call)
-        first[name] = time.perf_counter() - start
+    peaks = {name: peak_bytes(call) for name, call in calls.items()} if memory else {}
     if in_full and os.cpu_count() > 1 and (first[OURS] < _SLOW or case.target):
         calls[TWO_THREADS] = case.ours
     best = _least_seconds(calls, seconds)
-    # For a slow call, the run that measured its memory is as good a sample as any.
+    # For a slow call, the run that was checked is as good a sample as any.
     best |= {name: min(best[name], taken) for name, taken in first.items()}
     peer = min(case.peers, key=best.get, default=None)
     return Result(
@@ -126,8 +134,8 @@ def _result(subject: str, case: Case, seconds: float, in_full: bool) -> Result:
         ratio=peer and best[peer] / best[OURS],
         two_thread_gain=best[OURS] / best[TWO_THREADS] if TWO_THREADS in best else None,
         flops=case.flop and case.flop / best[OURS],
-        memory=memory[OURS],
-        peer_memory=memory.get(peer),
+        memory=peaks.get(OURS),
+        peer_memory=peaks.get(peer),
     )
 
 
@@ -137,21 +145,35 @@ def _least_seconds(calls: Mapping[str, Callable[[], Any]], seconds: float) -> di
     start, rounds = time.perf_counter(), 0
     while True:
         for name, call in calls.items():
+            # With its check, a slow call has had two runs. The others go on without it.
+            if name in best and best[name] > _SLOW:
+                continue
             number = max(1, int(_BURST / best.get(name, _BURST)))
             with _threads(2 if name == TWO_THREADS else 1):
                 taken = timeit.timeit(call, number=number) / number
             best[name] = min(taken, best.get(name, taken))
         rounds += 1
         # Five rounds, unless they would take five times as long as was asked.
-        if time.perf_counter() - start >= seconds * (1 if rounds >= 5 else 5):
+        slow = sum(taken for taken in best.values() if taken > _SLOW)
+        spent = time.perf_counter() - start - slow
+        if spent >= seconds * (1 if rounds >= 5 else 5) or min(best.values()) > _SLOW:
             return best
 
 
 @contextmanager
 def _threads(count: int) -> Iterator[None]:
-    """Our threads, here and in the commands that a case starts."""
+    """Our threads, here and in the commands that a case starts.
+
+    Praat starts threads that no setting limits, so one thread also means one processor.
+    """
     os.environ["OMP_NUM_THREADS"] = str(count)
     _native.set_threads(count)
-    yield
-    os.environ["OMP_NUM_THREADS"] = "1"
-    _native.set_threads(1)
+    if _PROCESSORS and count == 1:
+        os.sched_setaffinity(0, [max(_PROCESSORS)])
+    try:
+        yield
+    finally:
+        if _PROCESSORS:
+            os.sched_setaffinity(0, _PROCESSORS)
+        os.environ["OMP_NUM_THREADS"] = "1"
+        _native.set_threads(1)

@@ -1,23 +1,30 @@
-"""`make bench`: times every case beside its peers, and writes the table and chart of the docs."""
+"""`make bench`: times every case beside its peers. With `--page`, it writes docs/speed.md."""
 
 import multiprocessing
 import os
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import click
 
-from benches import machine
-from benches.chart import save_chart
+from benches import machine, page
 from benches.measure import SUBJECTS, Result, measure
 from benches.table import summary, table
 from voxtrace import VoxtraceError, _native
 
-START, END = "<!-- `make bench` generates from here -->", "<!-- to here. -->"
-PAGE = machine.ROOT / "docs" / "speed.md"
-_THREAD_LIMITS = ["OMP", "OPENBLAS", "MKL", "NUMBA"]
+_THREAD_LIMITS = ["OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"]
+# What holds each side to AVX2. The other peers have no code for AVX-512.
+_AVX2 = {
+    "VOXTRACE_SIMD": "avx2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+}
 
 
 @click.command()
@@ -29,31 +36,46 @@ _THREAD_LIMITS = ["OMP", "OPENBLAS", "MKL", "NUMBA"]
 @click.option("--subject", "subjects", multiple=True, type=click.Choice(SUBJECTS))
 @click.option("--text", default="", help="Only rows whose work or input holds this text.")
 @click.option("--seconds", default=0.2, show_default=True, help="Least time spent timing a row.")
-def main(audio: Path | None, subjects: tuple[str, ...], text: str, seconds: float) -> None:
-    """Print the table. A run of every row also rewrites docs/speed.md and docs/speed.svg."""
-    # These two hold OpenBLAS to slower kernels, which would flatter us.
-    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
+@click.option("--page", "for_page", is_flag=True, help="Time the rows of the docs, and write them.")
+def main(
+    audio: Path | None, subjects: tuple[str, ...], text: str, seconds: float, for_page: bool
+) -> None:
+    """Print the table."""
+    # The first two hold OpenBLAS to slower kernels, which would flatter us. With the third, every
+    # process would compile a checkout's modules anew, as it does no installed package's.
+    for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE":
         os.environ.pop(name, None)
     os.environ.update({f"{name}_NUM_THREADS": "1" for name in _THREAD_LIMITS})
     os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    if for_page and (subjects or text):
+        raise click.UsageError("--page chooses its own rows")
 
-    peak = machine.peak_flops()
-    results = _in_new_process(measure, audio, subjects or SUBJECTS, text, seconds)
+    wanted = page.shown if for_page else partial(_holds, text)
+    chosen = page.SUBJECTS if for_page else subjects or SUBJECTS
+    results = _in_new_process(measure, audio, chosen, wanted, seconds, None, not for_page)
     if not results:
         raise click.ClickException(f'no row holds "{text}"')
-    if _native.simd_level() == "avx512":
-        results = _with_avx2(results, audio, seconds)
     speech = f"`{audio.name}`" if audio else "the bundled synthetic recordings"
-    report = (
-        f"- Hardware: {machine.hardware()}. One core peaks at {peak / 1e9:.0f} GFLOP/s.\n"
+    setting = (
+        f"- Hardware: {machine.hardware()}.\n"
         f"- Versions: {_in_new_process(machine.versions)}.\n"
-        f"- Speech: {speech}.\n"
+        f"- Speech: {speech}, at 16 kHz."
+    )
+    if _native.simd_level() == "avx512":
+        results = _with_avx2(results, audio, seconds, every_row=for_page)
+    if for_page:
+        click.echo(f"{page.publish(setting, results)}\n\n{setting}")
+        return
+    peak = machine.peak_flops()
+    click.echo(
+        f"{setting}\n- One core peaks at {peak / 1e9:.0f} GFLOP/s.\n"
         f"- `import voxtrace` takes {1000 * machine.import_seconds():.0f} ms beyond NumPy.\n\n"
         f"{summary(results)}\n\n{table(results, peak)}"
     )
-    click.echo(report)
-    if not subjects and not text:
-        _publish(report, results)
+
+
+def _holds(text: str, work: str, size: str) -> bool:
+    return text.lower() in f"{work}, {size}".lower()
 
 
 def _in_new_process(function: Any, *arguments: Any) -> Any:
@@ -65,23 +87,17 @@ def _in_new_process(function: Any, *arguments: Any) -> Any:
             raise click.ClickException(str(error)) from None
 
 
-def _with_avx2(results: list[Result], audio: Path | None, seconds: float) -> list[Result]:
-    """Run the rows with targets again, with only our side held to AVX2."""
-    rematch = {result.key: result.peer for result in results if result.target and result.peer}
+def _with_avx2(
+    results: list[Result], audio: Path | None, seconds: float, every_row: bool
+) -> list[Result]:
+    """Race the fastest peers again, with both sides held to AVX2: by default, for the targets."""
+    rematch = {r.key: r.peer for r in results if r.peer and (r.target or every_row)}
     subjects = sorted({subject for subject, _, _ in rematch})
-    os.environ["VOXTRACE_SIMD"] = "avx2"
-    again = _in_new_process(measure, audio, subjects, "", seconds / 2, rematch)
-    del os.environ["VOXTRACE_SIMD"]
+    with patch.dict(os.environ, _AVX2):
+        anything = partial(_holds, "")
+        again = _in_new_process(measure, audio, subjects, anything, seconds / 2, rematch, False)
     ratios = {result.key: result.ratio for result in again}
     return [replace(result, avx2_ratio=ratios.get(result.key)) for result in results]
-
-
-def _publish(report: str, results: list[Result]) -> None:
-    page = PAGE.read_text("utf-8")
-    chart = "![Speed over the fastest peer, for the rows that have a target](speed.svg)"
-    generated = f"{START}\n\n{chart}\n\n{report}\n\n"
-    save_chart(PAGE.with_suffix(".svg"), results)
-    PAGE.write_text(page[: page.index(START)] + generated + page[page.index(END) :], "utf-8")
 
 
 if __name__ == "__main__":

@@ -4,18 +4,11 @@ from collections.abc import Sequence
 
 from benches.measure import Result
 
-_COLUMNS = {
-    "work": "---",
-    "input": "---",
-    "voxtrace": "--:",
-    "fastest peer": "---",
-    "ratio": "--:",
-    "target": "--:",
-    "AVX2 ratio": "--:",
-    "two threads": "--:",
-    "MB, ours / peer": "--:",
-    "of peak": "--:",
-}
+_COLUMNS = [
+    *("work", "input", "voxtrace", "fastest peer", "ratio", "AVX2", "target", "two threads"),
+    *("MB, ours / peer", "of peak"),
+]
+_TEXT_COLUMNS = ("work", "input", "fastest peer")
 _TIMES = "\N{MULTIPLICATION SIGN}"
 
 
@@ -38,34 +31,42 @@ def table(results: Sequence[Result], peak_flops: float) -> str:
     """Rows with a target, then the others with a peer, then the rest; one work's rows together."""
     works = list(dict.fromkeys(result.work for result in results))
     ordered = sorted(results, key=lambda r: (not r.target, not r.peer, works.index(r.work)))
-    rows = [_COLUMNS, _COLUMNS.values(), *(_row(result, peak_flops) for result in ordered)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(_COLUMNS, [_row(result, peak_flops) for result in ordered])
+
+
+def markdown(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    rules = ["---" if name in _TEXT_COLUMNS else "--:" for name in columns]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [columns, rules, *rows])
 
 
 def _row(result: Result, peak_flops: float) -> list[str]:
-    ratio = _factor(result.ratio)
     memory = [result.memory, result.peer_memory]
     return [
         result.work,
         result.size,
-        _speed(result),
+        speed(result),
         result.peer or "",
-        f"**{ratio}**" if missed(result) or (result.peer and result.ratio < 1) else ratio,
-        _factor(result.target),
-        _factor(result.avx2_ratio),
-        _factor(result.two_thread_gain),
+        ratio(result.ratio, result.target),
+        ratio(result.avx2_ratio, result.target),
+        factor(result.target),
+        factor(result.two_thread_gain),
         " / ".join(f"{size / 1e6:,.0f}" for size in memory if size is not None),
         f"{result.flops / peak_flops:.0%}" if result.flops else "",
     ]
 
 
-def _speed(result: Result) -> str:
+def ratio(value: float | None, target: float | None) -> str:
+    """In bold if it is under its target, or a loss."""
+    return f"**{factor(value)}**" if value and value < max(target or 1, 1) else factor(value)
+
+
+def speed(result: Result) -> str:
     if result.unit == "calls/s":
         return f"{_rounded(1000 / result.speed)} ms"
     return f"{_rounded(result.speed)} {result.unit}".replace(" x ", f"{_TIMES} ")
 
 
-def _factor(value: float | None) -> str:
+def factor(value: float | None) -> str:
     return "" if value is None else f"{_rounded(value)}{_TIMES}"
 
 

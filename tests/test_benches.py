@@ -10,7 +10,7 @@ from tools import reference
 
 pytest.importorskip("parselmouth", reason="needs the peers: run `make peers`")
 
-from benches import measure
+from benches import measure, page
 from benches.case import Case
 from benches.inputs import prepare
 
@@ -47,6 +47,13 @@ def test_rows_are_distinct_and_every_peer_is_checked(cases):
     assert [case.work for case in cases if case.peers and not case.agree] == []
 
 
+def test_the_page_shows_exactly_its_rows_and_each_is_a_case(cases):
+    assert set(page.ROWS.items()) <= {(case.work, case.size) for case in cases}
+    lines = (reference.DOCS / "speed.md").read_text("utf-8").splitlines()
+    shown = [tuple(line[2:].split(" | ")[:2]) for line in lines if line.startswith("| ")]
+    assert shown[2:] == [(work.removeprefix("compat."), size) for work, size in page.ROWS.items()]
+
+
 def test_a_disagreement_stops_the_run_before_any_timing(monkeypatch):
     def equal(ours, theirs, peer):
         assert ours == theirs
@@ -57,5 +64,5 @@ def test_a_disagreement_stops_the_run_before_any_timing(monkeypatch):
     monkeypatch.setattr(measure, "prepare", lambda *_: None)
     monkeypatch.setattr(measure, "collect", lambda *_: [("", right), ("", wrong)])
     with pytest.raises(click.ClickException, match=r"wrong.*no agreement with peer"):
-        measure.measure(None, [], "", 0)
+        measure.measure(None, [], lambda work, size: True, 0)
     assert calls == ["right"]

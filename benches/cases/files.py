@@ -8,6 +8,7 @@ from typing import Any
 
 import librosa
 import numpy as np
+import sonara
 import soundfile
 from llreval.cllr import cllr, min_cllr
 from llreval.pav_rocch import PAV, ROCCH
@@ -19,12 +20,16 @@ from voxtrace import metrics, validation
 from voxtrace.io.corpus import read_corpus
 from voxtrace.io.trials import read_trials
 
-_LIBROSA_SCRIPT = """
-import sys, librosa, numpy
-y, sr = librosa.load(sys.argv[1], sr=None)
-frames = {"n_fft": 512, "win_length": 400, "hop_length": 160}
-c = librosa.feature.mfcc(y=y, sr=sr, n_mfcc=13, n_mels=26, **frames)
-numpy.save(sys.argv[2], c.T)
+# Of the peers, only Kaldi can be set to compute the same numbers.
+_KALDI_SCRIPT = """
+import sys, kaldi_native_fbank as knf, numpy, soundfile
+y, rate = soundfile.read(sys.argv[1], dtype="float32")
+options = knf.MfccOptions()
+options.frame_opts.window_type, options.frame_opts.dither = "hamming", 0
+options.mel_opts.num_bins, options.use_energy, options.cepstral_lifter = 26, False, 0
+online = knf.OnlineMfcc(options)
+online.accept_waveform(rate, (y * 32768).tolist())
+numpy.save(sys.argv[2], [online.get_frame(i) for i in range(online.num_frames_ready)])
 """
 
 
@@ -62,8 +67,10 @@ def _audio(inputs: Any) -> Iterator[Case]:
                 peers={
                     "soundfile": lambda path=path: soundfile.read(path, dtype="float32")[0],
                     "librosa": lambda path=path: librosa.load(path, sr=None)[0],
+                    "sonara": lambda path=path: sonara.load(str(path), sr=rate)[0],
                 },
                 agree=_same,
+                target=1,
             )
         yield case(
             "load, WAV to 8 kHz",
@@ -77,6 +84,7 @@ def _audio(inputs: Any) -> Iterator[Case]:
             ours=partial(vt.save, ours, samples, rate),
             peers={"soundfile": partial(soundfile.write, theirs, samples, rate)},
             agree=lambda *_, a=ours, b=theirs: _alike(*(soundfile.read(p)[0] for p in (a, b)), ""),
+            target=1,
         )
 
 
@@ -146,14 +154,14 @@ def _features(inputs: Any) -> Case:
         return np.load(out)
 
     def agree(ours: Any, theirs: Any, peer: str) -> None:
-        # The conventions differ, so only the sizes can match: librosa pads for three more frames.
-        assert np.abs(np.subtract(ours.shape, theirs.shape)).max() <= 3, peer
+        # Kaldi's 16-bit scale moves c0, and its floor the frames of digital silence.
+        assert np.mean(np.abs(ours - theirs)[:, 1:] < 0.01) > 0.95, peer
 
     return Case(
         "voxtrace features, whole process",
         "4 min",
         partial(run, "-m", "voxtrace", "features", inputs.long_wav, "--out"),
-        {"librosa script": partial(run, "-c", _LIBROSA_SCRIPT, inputs.long_wav)},
+        {"Kaldi script": partial(run, "-c", _KALDI_SCRIPT, inputs.long_wav)},
         agree,
         len(inputs.long) / inputs.sample_rate,
         "x real time",

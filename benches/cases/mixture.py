@@ -83,21 +83,19 @@ def statistics(ubm, frames, size):
     def whole(frames, columns):
         return theirs.predict_proba(frames).T @ expand(frames)[:, :columns]
 
-    peers = [("scikit-learn", whole, 7 if components == 1024 else 4)]
-    peers.append(("blocked NumPy", moments, 2.5 if components == 1024 else None))
     for name, order in ("EM", 2), ("MAP", 1):
-        for peer, work, target in peers:
-            yield Case(
-                f"{name} statistics, {components:,} x {dimensions}, against {peer}",
-                size,
-                partial(ubm.statistics, frames, second_order=order == 2),
-                {peer: partial(work, frames, 1 + order * dimensions)},
-                agree,
-                amount=len(frames),
-                unit="frames/s",
-                target=target,
-                flop=4 * len(frames) * ubm.means.size,  # scoring alone: our sums are sparse
-            )
+        peers = {"scikit-learn": whole, "blocked NumPy": moments}
+        yield Case(
+            f"{name} statistics, {components:,} x {dimensions}",
+            size,
+            partial(ubm.statistics, frames, second_order=order == 2),
+            {peer: partial(work, frames, 1 + order * dimensions) for peer, work in peers.items()},
+            agree,
+            amount=len(frames),
+            unit="frames/s",
+            target=2.5,
+            flop=4 * len(frames) * ubm.means.size,  # scoring alone: our sums are sparse
+        )
 
 
 def methods(ubm, frames, size):
@@ -129,13 +127,15 @@ def fitting(frames):
         ("2 s", frames[:200], 4),
         ("4 min", frames, 64),
         ("4 min, float64", frames.astype(float), 64),
+        ("4 min", frames, 1024),
     ]:
         yield Case(
-            f"GaussianMixture.fit, {components} components, k-means and 10 iterations",
+            f"GaussianMixture.fit, {components:,} x {rows.shape[1]}, k-means and 10 iterations",
             size,
             partial(fit, vt.GaussianMixture, rows, components),
             {"scikit-learn": partial(fit, GaussianMixture, rows, components)},
             partial(close, tolerance=0.02),
+            target=20 if components == 1024 else None,
         )
 
 
@@ -144,17 +144,19 @@ def products():
     vectors = rng.standard_normal((530, 39_936), np.float32)
     vectors += rng.standard_normal((530, 40), np.float32) @ vectors[:40] / 4
 
-    def explicit():
-        within = vectors - vectors.reshape(53, 10, -1).mean(axis=1)[speakers]
-        directions = np.linalg.svd(within, full_matrices=False)[2][:40]
-        projected = vectors - vectors @ directions.T @ directions
-        return projected @ projected.T
+    def through_gram():
+        """With far fewer vectors than dimensions, everything follows from their Gram matrix."""
+        products = (vectors @ vectors.T).astype(float)
+        centring = np.eye(len(vectors)) - (speakers[:, None] == speakers) / 10
+        variances, mixes = np.linalg.eigh(centring @ products @ centring)
+        along = products @ centring @ mixes[:, -40:] / np.sqrt(variances[-40:])
+        return products - along @ along.T
 
     def nap():
         return vt.NAP(40).fit(vectors, speakers).kernel(vectors)
 
     size, (a, b) = "530 x 39,936", (vectors[:265], vectors[265:])
-    yield Case("NAP fit and Gram", size, nap, {"NumPy": explicit}, close, target=3)
+    yield Case("NAP fit and Gram", size, nap, {"NumPy": through_gram}, close)
     for work, ours, theirs, flop in [
         ("Gram product", partial(gram, vectors), lambda: vectors @ vectors.T, 530 * vectors.size),
         ("Gram product, rectangular", partial(matmul, a, b.T), lambda: a @ b.T, 2 * 265 * a.size),

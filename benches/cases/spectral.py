@@ -1,7 +1,8 @@
-"""MFCCs and their relatives, as functions and drop-ins."""
+"""MFCCs and their relatives, and the drop-ins for Kaldi and python_speech_features."""
 
 from collections.abc import Iterator
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 import kaldi_native_fbank as knf
@@ -11,34 +12,27 @@ import python_speech_features as psf
 
 import voxtrace as vt
 from benches.case import Case
+from benches.cases.librosa_calls import same_values
 from voxtrace.compat import kaldi
-from voxtrace.compat import librosa as our_librosa
 from voxtrace.compat import python_speech_features as our_psf
 from voxtrace.dsp.cepstra import power_spectrogram
 
-SPEECH = {"n_fft": 512, "win_length": 400, "hop_length": 160, "n_mels": 26}
-
 
 def same_features(ours: Any, theirs: Any, peer: str) -> None:
+    if peer == "Kaldi":
+        theirs = np.array([theirs.get_frame(i) for i in range(theirs.num_frames_ready)])
     if isinstance(theirs, tuple):
         ours, theirs = np.column_stack(ours), np.column_stack(theirs)
-    assert ours.shape == theirs.shape, f"{peer} gives another shape"
-    assert np.abs(ours - theirs).max() <= 1e-4 * np.ptp(theirs), f"{peer} gives other values"
+    same_values(ours, theirs, peer)
 
 
-def same_convention(ours: Any, theirs: Any, peer: str) -> None:
-    """Only Kaldi can be set to our convention; the others do the same work in their own."""
-    if peer == "Kaldi":
-        same_features(ours, theirs, peer)
-    assert abs(ours.size - theirs.size) <= 3 * ours.shape[1], f"{peer} gives other frames"
-
-
-def run_kaldi(computer: Any, options: Any, sound: Any) -> Any:
+def run_kaldi(computer: Any, options: Any, samples: list[float]) -> Any:
+    """Only the C++ is timed: it is given the list that it reads fastest, and keeps its frames."""
     options.frame_opts.dither = 0
     online = computer(options)
-    online.accept_waveform(options.frame_opts.samp_freq, sound)
+    online.accept_waveform(options.frame_opts.samp_freq, samples)
     online.input_finished()
-    return np.array([online.get_frame(i) for i in range(online.num_frames_ready)])
+    return online
 
 
 def our_convention() -> Any:
@@ -53,21 +47,20 @@ def cases(inputs: Any) -> Iterator[Case]:
     for size, unscaled in inputs.sizes.items():
         # At the scale of 16-bit values, which Kaldi's floor on the logarithm assumes.
         sound = unscaled * 32768
+        listed = sound.tolist()
         case = partial(Case, size=size, amount=len(sound) / rate, unit="x real time")
         yield case(
             "mfcc, 25/10 ms",
             ours=partial(vt.mfcc, sound, rate),
-            peers={
-                "librosa": partial(librosa.feature.mfcc, y=sound, sr=rate, n_mfcc=13, **SPEECH),
-                "Kaldi": partial(run_kaldi, knf.OnlineMfcc, our_convention(), sound),
-                "python_speech_features": partial(psf.mfcc, sound, rate),
-            },
-            agree=same_convention,
+            # Of the peers, only Kaldi can be set to compute the same numbers.
+            peers={"Kaldi": partial(run_kaldi, knf.OnlineMfcc, our_convention(), listed)},
+            agree=same_features,
             target=4,
         )
-        for work, peer, ours, theirs in drop_ins(sound, rate):
+        for work, peer, ours, theirs in drop_ins(sound, listed, rate):
             target = 4 if "mfcc" in work else None
-            yield case(work, ours=ours, peers={peer: theirs}, agree=same_features, target=target)
+            agree = partial(same_values, share=0.05) if "logpowspec" in work else same_features
+            yield case(work, ours=ours, peers={peer: theirs}, agree=agree, target=target)
         cepstra = vt.mfcc(sound, rate)
         slopes = partial(librosa.feature.delta, cepstra, width=5, axis=0, mode="nearest")
         yield case(
@@ -82,33 +75,21 @@ def cases(inputs: Any) -> Iterator[Case]:
         yield case("detect_speech", ours=partial(vt.detect_speech, sound, rate))
 
 
-def drop_ins(sound: Any, rate: int) -> Iterator[tuple[str, str, Any, Any]]:
-    given = {"y": sound, "sr": rate}
-    for work, group, name, options in [
-        ("mfcc, 25/10 ms", "feature", "mfcc", given | SPEECH | {"n_mfcc": 13}),
-        ("mfcc, n_fft=400", "feature", "mfcc", given | {"n_fft": 400, "hop_length": 160}),
-        ("mfcc, defaults", "feature", "mfcc", given),
-        ("melspectrogram", "feature", "melspectrogram", given),
-        ("delta", "feature", "delta", {"data": our_librosa.feature.mfcc(**given, **SPEECH)}),
-        ("preemphasis", "effects", "preemphasis", {"y": sound}),
+def drop_ins(sound: Any, listed: list[float], rate: int) -> Iterator[tuple[str, str, Any, Any]]:
+    frames = our_psf.sigproc.framesig(sound, 400, 160)
+    for path, values in [
+        *((name, (sound, rate)) for name in ("mfcc", "fbank", "logfbank", "ssc")),
+        ("delta", (our_psf.mfcc(sound, rate), 2)),
+        ("sigproc.preemphasis", (sound,)),
+        ("sigproc.framesig", (sound, 400, 160)),
+        ("sigproc.deframesig", (frames, 0, 400, 160)),
+        *((f"sigproc.{name}", (frames, 512)) for name in ("magspec", "powspec", "logpowspec")),
     ]:
-        calls = (
-            partial(getattr(getattr(each, group), name), **options)
-            for each in (our_librosa, librosa)
-        )
-        yield f"compat.librosa {work}", "librosa", next(calls), next(calls)
-    for name in our_psf.__all__:
-        values = (our_psf.mfcc(sound, rate), 2) if name == "delta" else (sound, rate)
-        calls = (partial(getattr(each, name), *values) for each in (our_psf, psf))
-        yield (
-            f"compat.python_speech_features {name}",
-            "python_speech_features",
-            next(calls),
-            next(calls),
-        )
+        ours, theirs = (partial(attrgetter(path)(each), *values) for each in (our_psf, psf))
+        yield f"compat.{psf.__name__} {ours.func.__name__}", psf.__name__, ours, theirs
     for ours, computer, options in [
         (kaldi.mfcc, knf.OnlineMfcc, knf.MfccOptions()),
         (kaldi.fbank, knf.OnlineFbank, knf.FbankOptions()),
     ]:
-        theirs = partial(run_kaldi, computer, options, sound)
+        theirs = partial(run_kaldi, computer, options, listed)
         yield f"compat.kaldi {ours.__name__}", "Kaldi", partial(ours, sound, rate), theirs

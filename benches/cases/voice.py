@@ -9,9 +9,12 @@ from typing import Any
 import librosa
 import numpy as np
 import parselmouth
+import praatfan_rust
+import sonara
 
 import voxtrace as vt
 from benches.case import Case
+from benches.cases.praat_calls import formant_table
 from voxtrace.compat import librosa as our_librosa
 from voxtrace.compat import praat
 from voxtrace.io.corpus import read_corpus
@@ -20,47 +23,46 @@ from voxtrace.papers.formant_training import fit_formant_mlp
 
 
 def _same_f0(ours: vt.Pitch, theirs: Any, peer: str) -> None:
-    if peer == "Parselmouth":
-        theirs = np.array([theirs.get_value_at_time(time) for time in ours.times])
-    count = min(len(theirs), len(ours.times))
-    difference = np.nanmedian(np.abs(ours.frequencies[:count] / theirs[:count] - 1))
+    hertz = np.array([theirs.get_value_at_time(time) for time in ours.times], float)
+    difference = np.nanmedian(np.abs(ours.frequencies / hertz - 1))
     assert difference < 0.02, f"F0 differs from {peer}'s by a median of {difference:.1%}"
 
 
-def _table(formant: Any, times: Any) -> Any:
-    return np.array([[formant.get_value_at_time(n, time) for n in range(1, 5)] for time in times])
-
-
 def _same_formants(ours: praat.Formant, theirs: Any, peer: str) -> None:
-    difference = np.nanmedian(np.abs(ours.tracks.frequencies[:, :4] - _table(theirs, ours.xs())))
+    difference = np.nanmedian(
+        np.abs(ours.tracks.frequencies[:, :4] - formant_table(theirs, ours.xs()))
+    )
     assert difference <= 1, f"F1-F4 differ from {peer}'s by a median of {difference:.1f} Hz"
 
 
 def _same_resonances(voiced: Any, ours: vt.Formants, theirs: Any, peer: str) -> None:
     """Praat's standard ceiling misnumbers a man's formants, so the nearest of them counts."""
-    gaps = np.abs(ours.frequencies[voiced, :3, None] - _table(theirs, ours.times[voiced])[:, None])
+    gaps = np.abs(
+        ours.frequencies[voiced, :3, None] - formant_table(theirs, ours.times[voiced])[:, None]
+    )
     difference = np.nanmedian(np.fmin.reduce(gaps, axis=2))
     assert difference <= 150, f"F1-F3 lie a median of {difference:.0f} Hz from {peer}'s formants"
 
 
 def _same_filter(ours: Any, theirs: Any, peer: str) -> None:
-    np.testing.assert_allclose(ours, theirs, atol=1e-4 * np.ptp(theirs), err_msg=peer)
+    share = 0.01 if peer == "sonara" else 1e-4  # it sums in float32
+    np.testing.assert_allclose(ours, theirs, atol=share * np.ptp(theirs), err_msg=peer)
 
 
 def _tracks(samples: Any, rate: int, size: str) -> Iterator[Case]:
     case = partial(Case, size=size, amount=len(samples) / rate, unit="x real time")
     sound, audio = parselmouth.Sound(samples, rate), vt.Audio(samples, rate)
     narrow = audio.resampled(8000)
-    frames = {"frame_length": round(0.064 * rate), "hop_length": rate // 100}
+    port = praatfan_rust.Sound(samples.astype(float), rate)
     yield case(
-        "F0",
+        "f0",
         ours=partial(vt.f0, samples, rate),
         peers={
             "Parselmouth": partial(sound.to_pitch, 0.01),
-            "librosa yin": partial(librosa.yin, samples, fmin=40, fmax=800, sr=rate, **frames),
+            "praatfan_rust": partial(port.to_pitch, 0.01),
         },
         agree=_same_f0,
-        target=8,
+        target=15,
     )
     yield case(
         "compat.praat to_formant_burg",
@@ -78,28 +80,28 @@ def _tracks(samples: Any, rate: int, size: str) -> Iterator[Case]:
         target=10,
     )
     yield case(
-        "Formants, default tracker",
+        "formants",
         ours=partial(vt.formants, samples, rate),
-        peers={"Parselmouth": sound.to_formant_burg},
+        # At our step. Their own is shorter, and would flatter us.
+        peers={
+            "Parselmouth": partial(sound.to_formant_burg, 0.01),
+            "praatfan_rust": partial(port.to_formant_burg, 0.01),
+        },
         agree=partial(_same_resonances, vt.f0(samples, rate).frequencies > 0),
-        target=5,
+        target=20,
     )
-    yield case("Formants, zhang2024", ours=partial(vt.formants, samples, rate, preset="zhang2024"))
+    yield case("formants, zhang2024", ours=partial(vt.formants, samples, rate, preset="zhang2024"))
     # In float32, librosa's own rounding would exceed the tolerance.
     doubles = samples.astype(np.float64)
-    yield case(
-        "LPC, Burg, order 16",
-        ours=partial(vt.lpc, doubles, 16),
-        peers={"librosa": partial(librosa.lpc, doubles, order=16)},
-        agree=_same_filter,
-        target=2,
-    )
-    yield case(
-        "compat.librosa lpc, order 16",
-        ours=partial(our_librosa.lpc, doubles, order=16),
-        peers={"librosa": partial(librosa.lpc, doubles, order=16)},
-        agree=_same_filter,
-    )
+    peers = {
+        "librosa": partial(librosa.lpc, doubles, order=16),
+        "sonara": partial(sonara.lpc, samples, order=16),
+    }
+    for work, ours in [
+        ("LPC, Burg, order 16", partial(vt.lpc, samples, 16)),
+        ("compat.librosa lpc, order 16", partial(our_librosa.lpc, samples, order=16)),
+    ]:
+        yield case(work, ours=ours, peers=peers, agree=_same_filter, target=2)
     yield case(
         "LPC, autocorrelation, order 16",
         ours=partial(vt.lpc, samples, 16, method="autocorrelation"),

@@ -1,4 +1,4 @@
-//! Prints the tables of "FFT and matrix product" in docs/speed.md: `make bench-kernels`.
+//! Times our FFT and matrix product beside the crates that could replace them: `make bench-kernels`.
 
 mod products;
 mod timing;

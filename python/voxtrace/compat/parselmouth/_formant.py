@@ -25,35 +25,39 @@ class Formant(Sampled):
 
     _file_class = "Formant 2"
     _curves: dict[tuple[Any, Any, bool], Curve]
+    _in_hertz: dict[int, Curve]
     tracks: Formants
 
     def __init__(self, tracks: Formants, xmin: float, xmax: float, dx: float) -> None:
         grid = Grid(xmin, xmax, len(tracks.times), dx, float(tracks.times[0]))
-        vars(self).update(tracks=tracks, _grid=grid, _curves={})
+        vars(self).update(tracks=tracks, _grid=grid, _curves={}, _in_hertz={})
 
     def get_value_at_time(self, formant_number: int, time: float, unit: Any = "HERTZ") -> float:
         """The frequency of a formant, interpolated between frames, or NaN. `unit` may be "BARK"."""
-        # Scripts ask for every frame, so only the first query of a formant is checked.
-        curve = self._curves.get((formant_number, unit, False))
-        return (curve or self._curve(formant_number, unit)).at(time)
+        # Scripts ask for every frame, so the usual query is checked only the first time.
+        if unit == "HERTZ":
+            if (curve := self._in_hertz.get(formant_number)) is None:
+                curve = self._in_hertz[formant_number] = self._curve(formant_number, unit)
+            return curve.at(time)
+        return self._curve(formant_number, unit).at(time)
 
     def get_bandwidth_at_time(self, formant_number: int, time: float, unit: Any = "HERTZ") -> float:
         """Like `get_value_at_time`, for the bandwidth."""
-        curve = self._curves.get((formant_number, unit, True))
-        return (curve or self._curve(formant_number, unit, bandwidth=True)).at(time)
+        return self._curve(formant_number, unit, bandwidth=True).at(time)
 
     def _curve(self, number: int, unit: Any, *, bandwidth: bool = False) -> Curve:
-        column = arguments.integer("formant_number", number, 1) - 1
-        scale = _SCALES[arguments.choice("unit", getattr(unit, "name", unit), _SCALES)]
-        values = np.full(self._grid.nx, math.nan)
-        if column < self.tracks.frequencies.shape[1]:
-            centres = self.tracks.frequencies[:, column].astype(float)
-            halves = self.tracks.bandwidths[:, column].astype(float) / 2
-            values = (
-                scale(centres + halves) - scale(centres - halves) if bandwidth else scale(centres)
-            )
-        curve = self._curves[number, unit, bandwidth] = Curve(self._grid, values)
-        return curve
+        if (key := (number, unit, bandwidth)) not in self._curves:
+            column = arguments.integer("formant_number", number, 1) - 1
+            scale = _SCALES[arguments.choice("unit", getattr(unit, "name", unit), _SCALES)]
+            centres, widths = np.full((2, self._grid.nx), math.nan)
+            if column < self.tracks.frequencies.shape[1]:
+                centres[:] = self.tracks.frequencies[:, column]
+                widths[:] = self.tracks.bandwidths[:, column]
+            values = scale(centres)
+            if bandwidth:
+                values = scale(centres + widths / 2) - scale(centres - widths / 2)
+            self._curves[key] = Curve(self._grid, values)
+        return self._curves[key]
 
     def _numbers(self) -> Iterator[float]:
         yield from (*self._grid, self.tracks.frequencies.shape[1])

@@ -83,6 +83,30 @@ fn centres_take_their_nearest_frames_at_every_level() {
 }
 
 #[test]
+fn shortlists_hold_the_near_components_and_give_the_full_sums_at_every_level() {
+    let rng = &mut fastrand::Rng::with_seed(3);
+    // Sorted frames along a line of 40 means, so that a block is near only a few of them.
+    let frames: Vec<f32> = (0..3001).map(|f| f as f32 / 25.0 + rng.f32()).collect();
+    let (frames, spreads) = (rows(&frames, 1), [1.0; 40]);
+    let means = |shift: f32| (0..40).map(|k| 3.0 * k as f32 + shift).collect::<Vec<_>>();
+    for (name, level) in levels() {
+        let model = |shift| {
+            let means = means(shift);
+            let built = Mixture::new(&[0.025; 40], rows(&means, 1), rows(&spreads, 1));
+            Mixture { level, ..built.unwrap() }
+        };
+        let mut lists = Shortlists::default();
+        assert!(model(0.0).pruned_statistics(frames, true, &mut lists, false).is_err());
+        model(0.0).pruned_statistics(frames, true, &mut lists, true).unwrap();
+        assert!(lists.0.iter().all(|list| (2..=6).contains(&list.len())), "{name}");
+        let pruned = model(0.2).pruned_statistics(frames, true, &mut lists, false).unwrap();
+        let full = model(0.2).statistics(frames, true).unwrap();
+        assert!((pruned.log_likelihood - full.log_likelihood).abs() < 1e-3, "{name}");
+        assert!((pruned.second - full.second).iter().all(|error| error.abs() < 1e-3), "{name}");
+    }
+}
+
+#[test]
 fn frames_of_another_width_are_refused_even_if_their_values_would_fill_whole_rows() {
     let model = Mixture::centres(rows(&[0f32; 4], 2)).unwrap();
     assert!(model.statistics(rows(&[0.0; 6], 3), false).is_err());

@@ -7,7 +7,7 @@ const RATE: f64 = 8000.0;
 
 fn buzz(hertz: f64) -> Vec<f32> {
     let harmonic = |k: f64, n: f64| (TAU * hertz * k * n / RATE).cos() / k;
-    (0..4000).map(|n| (1..6).map(|k| harmonic(k.into(), n.into())).sum::<f64>() as f32).collect()
+    (0..6000).map(|n| (1..6).map(|k| harmonic(k.into(), n.into())).sum::<f64>() as f32).collect()
 }
 
 fn starts() -> Vec<i64> {
@@ -27,7 +27,7 @@ fn yin_and_pyin_find_the_period_at_every_level() {
         switch: 0.01,
     };
     for (name, level) in levels() {
-        let mut yin = Yin::new(800, 20, 160).unwrap();
+        let mut yin = Yin::new(2048, 20, 160).unwrap();
         yin.level = level;
         for found in yin.periods(&samples, &starts(), 0.2).unwrap() {
             assert!((found / period - 1.0).abs() < 2e-3, "{name}: {found}");

@@ -1,8 +1,8 @@
 //! The Fourier transform of one real signal in each SIMD lane.
 //!
 //! Lanes never mix, so a butterfly needs no shuffle. A signal of `size` samples is transformed as
-//! `size / 2` complex numbers, by decimation in time. docs/speed.md times it beside realfft, which
-//! serves wherever signals come one at a time.
+//! `size / 2` complex numbers, by decimation in time. `make bench-kernels` times it beside realfft,
+//! which serves wherever signals come one at a time.
 
 use std::f64::consts::TAU;
 

@@ -265,6 +265,22 @@ mod tests {
     }
 
     #[test]
+    fn the_shortcut_gives_the_lattices_filter_or_declines() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for (noise, taken) in [(0.1, true), (1e-7, false)] {
+            let sample = |n: usize| (0.1 * n as f64).sin() + noise * random.f64();
+            let x: Vec<f64> = (0..2 * PIECE + 77).map(sample).collect();
+            let (mut short, mut long) = ([0.0; 13], [0.0; 13]);
+            lattice(baseline(), &mut x.clone(), &mut Vec::new(), &mut long).unwrap();
+            for (name, level) in levels() {
+                let r = autocorrelation(level, &x, 13).unwrap();
+                assert_eq!(burg_from_autocorrelation(&x, &r, &mut short), taken, "{name}");
+                assert!(!taken || (1..13).all(|i| (short[i] - long[i]).abs() < 1e-9), "{name}");
+            }
+        }
+    }
+
+    #[test]
     fn burg_minimises_both_errors_of_the_previous_order_at_every_level() {
         let x = noise();
         for (name, level) in levels() {
