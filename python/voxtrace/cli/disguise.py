@@ -40,7 +40,7 @@ def disguise(files: tuple[str, ...], out_dir: Path | None, **changes: float | No
     if out_dir is not None:
         exit_if_failed(disguise_files([*map(Path, files)], out_dir, **changes))
     elif len(files) == 2:
-        disguise_file(*files, **changes)
+        disguise_file(files[0], files[1], **changes)
     else:
         raise click.UsageError("give IN and OUT, or any number of inputs and --out-dir")
 

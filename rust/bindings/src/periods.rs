@@ -11,7 +11,7 @@ pub mod periods {
     use pyo3::prelude::*;
     use voxtrace_core::periods::{self, Contour, Correlation, PitchStates, Priors};
 
-    use crate::convert::{channels, run, slice, to_python};
+    use crate::convert::{InputError, channels, run, slice, to_python};
 
     type Values<'py, T> = Bound<'py, PyArray1<T>>;
 
@@ -147,11 +147,13 @@ pub mod periods {
             Self { values, start, end, step, first }
         }
 
-        fn at(&self, py: Python<'_>, time: f64) -> f64 {
+        fn at(&self, py: Python<'_>, time: &Bound<'_, PyAny>) -> PyResult<f64> {
+            let wrong = |_| InputError::new_err(format!("time must be a number, not {time:?}"));
+            let time: f64 = time.extract().map_err(wrong)?;
             let frame =
                 |number: usize| self.values.bind(py).get_owned(number).filter(|x| !x.is_nan());
             let found = periods::between_frames((time - self.first) / self.step, frame);
-            found.filter(|_| (self.start..=self.end).contains(&time)).unwrap_or(f64::NAN)
+            Ok(found.filter(|_| (self.start..=self.end).contains(&time)).unwrap_or(f64::NAN))
         }
     }
 

@@ -24,7 +24,7 @@ class Formant(Sampled):
     """The queries of `parselmouth.Formant`. `tracks` holds every frame at once, as arrays."""
 
     _file_class = "Formant 2"
-    _curves: dict[tuple[Any, Any, bool], Curve]
+    _curves: dict[tuple[int, str, bool], Curve]
     _in_hertz: dict[int, Curve]
     tracks: Formants
 
@@ -35,7 +35,7 @@ class Formant(Sampled):
     def get_value_at_time(self, formant_number: int, time: float, unit: Any = "HERTZ") -> float:
         """The frequency of a formant, interpolated between frames, or NaN. `unit` may be "BARK"."""
         # Scripts ask for every frame, so the usual query is checked only the first time.
-        if unit == "HERTZ":
+        if unit == "HERTZ" and type(formant_number) is int:
             if (curve := self._in_hertz.get(formant_number)) is None:
                 curve = self._in_hertz[formant_number] = self._curve(formant_number, unit)
             return curve.at(time)
@@ -46,9 +46,10 @@ class Formant(Sampled):
         return self._curve(formant_number, unit, bandwidth=True).at(time)
 
     def _curve(self, number: int, unit: Any, *, bandwidth: bool = False) -> Curve:
-        if (key := (number, unit, bandwidth)) not in self._curves:
-            column = arguments.integer("formant_number", number, 1) - 1
-            scale = _SCALES[arguments.choice("unit", getattr(unit, "name", unit), _SCALES)]
+        column = arguments.integer("formant_number", number, 1) - 1
+        name = arguments.choice("unit", getattr(unit, "name", unit), _SCALES)
+        if (key := (column, name, bandwidth)) not in self._curves:
+            scale = _SCALES[name]
             centres, widths = np.full((2, self._grid.nx), math.nan)
             if column < self.tracks.frequencies.shape[1]:
                 centres[:] = self.tracks.frequencies[:, column]

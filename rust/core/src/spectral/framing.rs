@@ -7,6 +7,7 @@ use crate::simd::{MAX_LANES, Simd, SimdBase, gather};
 const TASK_SAMPLES: usize = 1 << 18;
 /// However short a frame is, it costs as much as this many samples.
 const MIN_FRAME_COST: usize = 64;
+const LINE_SAMPLES: usize = 16;
 
 /// Frame `i` is the `length` samples from `first + i * hop` on. Outside the signal they are zero.
 #[derive(Debug, Clone, Copy)]
@@ -56,7 +57,7 @@ impl FrameReader {
         let start = usize::try_from(self.grid.first + (first * hop) as isize).ok();
         let reach = (lanes - 1) * hop + length + MAX_LANES;
         let (source, stride) = match start.and_then(|start| samples.get(start..start + reach)) {
-            Some(inside) if self.preemphasis == 0.0 => (inside, hop),
+            Some(inside) if self.preemphasis == 0.0 && hop <= length => (fetched(inside), hop),
             _ => (self.copied(samples, first, lanes), hop.min(length)),
         };
         (source, std::array::from_fn(|lane| lane * stride))
@@ -83,6 +84,15 @@ impl FrameReader {
         }
         &self.span
     }
+}
+
+/// Reads each cache line once, in order. The processor fetches ahead of that, but not of frames
+/// that are read side by side.
+#[inline(always)]
+fn fetched(samples: &[f32]) -> &[f32] {
+    let lines = samples.as_chunks::<LINE_SAMPLES>().0;
+    std::hint::black_box(lines.iter().fold(0, |bits, line| bits | line[0].to_bits()));
+    samples
 }
 
 /// The sum of `term(row)` over the rows, in four chains so that additions overlap.
