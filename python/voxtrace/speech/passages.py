@@ -13,6 +13,10 @@ from voxtrace.speech.front_end import FrontEnd, Passage
 
 _MOST_KEPT_PASSAGES = 6
 
+# glibc keeps freed memory up to twice the largest block that it has seen freed, of at most 32 MiB.
+# Without this one, each passage's arrays are mapped anew, which takes a sixth of an analysis.
+np.empty(31 * 2**20, np.uint8)
+
 
 class Placed(NamedTuple):
     """A passage, where it starts in the selection, and its samples before the front end."""
