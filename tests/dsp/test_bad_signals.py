@@ -90,6 +90,7 @@ CALLS = [
 pytestmark = [
     pytest.mark.parametrize(("function", "name", "good", "fixed", "extra"), CALLS),
     pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeWarning:scipy"),
+    pytest.mark.filterwarnings("ignore:win_length has no effect"),
 ]
 
 

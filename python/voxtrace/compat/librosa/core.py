@@ -50,7 +50,8 @@ def load(
     """
     if not isinstance(path, str | os.PathLike):
         raise UnsupportedError("reading from anything but a path")
-    kind = _shared.dtype(dtype, "f")
+    if (kind := _shared.dtype(dtype, "fi")).kind == "i":
+        raise UnsupportedError("reading whole numbers")
     start = arguments.number("offset", offset or 0, 0, limits.MAX_SECONDS)
     seconds = None if duration is None else arguments.number("duration", duration, 0, 1e9)
     channels, rate = load_channels(path, start, seconds)

@@ -71,40 +71,66 @@ impl Fft {
         2 * self.slots[sample / 2] as usize + sample % 2
     }
 
-    /// Puts the windowed pieces of `values` from `starts` on where [`Self::forward`] expects them.
+    /// Puts windowed frames of `values`, `hop` apart, where [`Self::forward`] expects them.
     #[inline(always)]
     pub fn load<S: Simd>(
         &self,
         simd: S,
         values: &[f32],
-        starts: &[usize; MAX_LANES],
+        hop: usize,
         window: &[f32],
         rows: &mut [S::f32s],
     ) {
-        let lanes = S::f32s::LEN;
+        let (lanes, length) = (S::f32s::LEN, window.len());
+        // A frame goes on as the next one begins. So a row that lies a hop later is the same row,
+        // moved down a lane, and only the first hop needs transposing.
+        let gathered = if hop.is_multiple_of(lanes) { hop.min(length) } else { length };
         gather_squares(
             simd,
             values,
-            starts,
-            window.len(),
+            &std::array::from_fn(|lane| lane * hop),
+            gathered,
             #[inline(always)]
-            |at, square| {
-                if let Some(weights) = window.get(at..at + lanes) {
-                    let (slots, points) =
-                        (&self.slots[at / 2..][..lanes / 2], rows.as_chunks_mut::<2>().0);
-                    for i in 0..lanes / 2 {
-                        let (even, odd) = (2 * i, 2 * i + 1);
-                        points[slots[i] as usize] =
-                            [square[even] * weights[even], square[odd] * weights[odd]];
+            |mut at, square| {
+                let mut square = *square;
+                loop {
+                    self.put_square::<S>(at, &square, window, rows);
+                    at += gathered;
+                    if at >= length {
+                        break;
                     }
-                } else {
-                    let last = *square;
-                    for (i, (&row, &weight)) in last.iter().zip(&window[at..]).enumerate() {
-                        rows[self.row_of(at + i)] = row * weight;
+                    let last_frame = &values[(lanes - 1) * hop + at..][..lanes];
+                    for i in 0..lanes {
+                        square[i] = square[i].slide::<1>(S::f32s::splat(simd, last_frame[i]));
                     }
                 }
             },
         );
+    }
+
+    /// Puts as many rows as there are lanes, from sample `at` on, as far as the window reaches.
+    #[inline(always)]
+    fn put_square<S: Simd>(
+        &self,
+        at: usize,
+        square: &[S::f32s; MAX_LANES],
+        window: &[f32],
+        rows: &mut [S::f32s],
+    ) {
+        let lanes = S::f32s::LEN;
+        if let Some(weights) = window.get(at..at + lanes) {
+            let (slots, points) = (&self.slots[at / 2..][..lanes / 2], rows.as_chunks_mut::<2>().0);
+            for i in 0..lanes / 2 {
+                let (even, odd) = (2 * i, 2 * i + 1);
+                points[slots[i] as usize] =
+                    [square[even] * weights[even], square[odd] * weights[odd]];
+            }
+        } else {
+            let last = *square;
+            for (i, (&row, &weight)) in last.iter().zip(&window[at..]).enumerate() {
+                rows[self.row_of(at + i)] = row * weight;
+            }
+        }
     }
 
     /// Transforms `size` rows in place. [`Self::bin`] reads the result.

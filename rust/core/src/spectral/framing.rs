@@ -41,26 +41,25 @@ impl FrameReader {
     #[inline(always)]
     pub fn load<S: Simd>(&mut self, simd: S, samples: &[f32], first: usize, rows: &mut [S::f32s]) {
         let length = self.grid.length;
-        let (source, starts) = self.locate(samples, first, S::f32s::LEN);
-        gather(simd, source, &starts, &mut rows[..length]);
+        let (source, stride) = self.locate(samples, first, S::f32s::LEN);
+        gather(simd, source, &std::array::from_fn(|lane| lane * stride), &mut rows[..length]);
     }
 
-    /// Values from which `lanes` frames can be gathered, and where in them each starts.
+    /// Values from which `lanes` frames can be gathered, and how far apart they start there.
     #[inline(always)]
     pub fn locate<'a>(
         &'a mut self,
         samples: &'a [f32],
         first: usize,
         lanes: usize,
-    ) -> (&'a [f32], [usize; MAX_LANES]) {
+    ) -> (&'a [f32], usize) {
         let Grid { length, hop, .. } = self.grid;
         let start = usize::try_from(self.grid.first + (first * hop) as isize).ok();
         let reach = (lanes - 1) * hop + length + MAX_LANES;
-        let (source, stride) = match start.and_then(|start| samples.get(start..start + reach)) {
+        match start.and_then(|start| samples.get(start..start + reach)) {
             Some(inside) if self.preemphasis == 0.0 && hop <= length => (fetched(inside), hop),
             _ => (self.copied(samples, first, lanes), hop.min(length)),
-        };
-        (source, std::array::from_fn(|lane| lane * stride))
+        }
     }
 
     /// The samples of `lanes` frames, padded and emphasised, without any gaps between them.

@@ -92,8 +92,8 @@ impl<'a, S: Simd> Spectra<'a, S> {
         }
         let plain = !kept && !conditioning.remove_mean && conditioning.frame_preemphasis == 0.0;
         if let (true, Transform::Lanes(fft)) = (plain, transform) {
-            let (source, starts) = self.reader.locate(samples, first, S::f32s::LEN);
-            return fft.load(self.simd, source, &starts, window, work);
+            let (source, stride) = self.reader.locate(samples, first, S::f32s::LEN);
+            return fft.load(self.simd, source, stride, window, work);
         }
         self.rows.resize(self.rows.len().max(window.len()), zero);
         let rows = &mut self.rows[..window.len()];
@@ -214,11 +214,14 @@ mod tests {
     #[test]
     fn power_matches_a_plain_transform_at_every_level() {
         let samples = noise(2000);
-        for size in [1, 2, 6, 30, 77, 400, 512, 1200, 2048] {
+        for (size, hop) in [1, 2, 6, 30, 77, 400, 512, 1200, 2048]
+            .into_iter()
+            .flat_map(|size| [(size, 90), (size, 48)])
+        {
             let window = noise(size - size / 5);
-            let analysis = Analysis::new(window.clone(), 90, -7, size, <_>::default()).unwrap();
+            let analysis = Analysis::new(window.clone(), hop, -7, size, <_>::default()).unwrap();
             let frame: Vec<_> =
-                window.iter().zip(&samples[3 * 90 - 7..]).map(|(w, x)| w * x).collect();
+                window.iter().zip(&samples[3 * hop - 7..]).map(|(w, x)| w * x).collect();
             let expected = plain_power(&frame, size);
             for (name, level) in levels() {
                 let found = vectorize!(level, simd => second_lane(simd, &analysis, &samples));
