@@ -85,6 +85,8 @@ def test_many_files_replace_neither_an_input_nor_each_other(cli, stereo):
     for words, message in [
         ([stereo, "--out-dir", stereo.parent], "would replace the input"),
         ([stereo, twin, "--out-dir", other / "new"], "is named for two outputs"),
+        ([stereo, "--out-dir", other], "exists already"),
+        ([other, "--out-dir", other / "new"], "lies inside"),
         ([stereo, stereo, twin], "--out-dir"),
     ]:
         assert message in cli("disguise", *words, "--pitch", 3).output

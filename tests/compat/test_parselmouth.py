@@ -1,3 +1,4 @@
+import copy
 import inspect
 import pickle
 import sys
@@ -140,10 +141,10 @@ def test_queries_are_praats_on_the_same_numbers():
     wrong = []
     for analysis in queries((0, 0), 0):
         thing = ours.praat.call(sound, *analysis)
-        copy = thing._copied(peer)
+        twin = thing._copied(peer)
         for span in spans:
             for query in queries(span, rng.uniform(0.2, 1.8))[analysis]:
-                found, expected = ours.praat.call(thing, *query), peer.praat.call(copy, *query)
+                found, expected = ours.praat.call(thing, *query), peer.praat.call(twin, *query)
                 if query[0] == "Get standard deviation" and expected == 0:
                     expected = np.nan  # Praat gives zero for the harmonicity of no frames
                 if found != pytest.approx(expected, 1e-6, nan_ok=True):
@@ -275,3 +276,11 @@ def test_bad_settings_give_a_result_or_our_error():
                         ours.praat.call([sound, result], "To PointProcess (cc)")
                     else:
                         assert np.isfinite(result.values).all(), (name, value)
+
+
+def test_an_offset_moves_no_frame_of_the_intensity_and_a_copy_has_its_own_samples():
+    sound = ours.Sound(0.01 * np.sin(np.arange(32000) / 5), 16000)
+    raised = copy.copy(sound)
+    raised.values[:] += 0.3
+    assert sound.values.mean() == pytest.approx(0, abs=1e-4)
+    np.testing.assert_allclose(raised.to_intensity().values, sound.to_intensity().values, atol=1e-3)

@@ -57,8 +57,6 @@ def test_real_strangers_in_one_scene_seldom_pass_ten(shared, kind, tmp_path):
 UNMET = pytest.mark.xfail(strict=True, reason="under this sound, the median ratio is nearer to 1")
 
 
-@pytest.mark.parametrize(
-    "kind", ["hum", "room", pytest.param("fan", marks=UNMET), pytest.param("music", marks=UNMET)]
-)
+@pytest.mark.parametrize("kind", ["hum", "room", "fan", pytest.param("music", marks=UNMET)])
 def test_most_real_strangers_in_one_scene_are_told_apart(shared, kind, tmp_path):
     assert np.median(scored_strangers(shared, kind, tmp_path).log10_lr) < -0.3

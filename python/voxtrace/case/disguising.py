@@ -49,6 +49,11 @@ def disguise_files(inputs: Sequence[Path], folder: Path, **changes: Any) -> list
         for source, name in _named_files(given)
     ]
     check_outputs([target for _, target in jobs], [source for source, _ in jobs])
+    # Nobody typed these names, so what already bears one may be anything.
+    if taken := [target for _, target in jobs if target.exists()]:
+        raise InputError(f"{taken[0]}: exists already; remove it, or name another folder")
+    if around := [given for given in inputs if folder.resolve().is_relative_to(given.resolve())]:
+        raise InputError(f"{folder}: lies inside {around[0]}, where results would pass for inputs")
     results = batch.each_or_error(partial(_disguise_job, changes), jobs, "Disguising")
     return [error for error in results if error]
 

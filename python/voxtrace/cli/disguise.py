@@ -26,8 +26,8 @@ def disguise(files: tuple[str, ...], out_dir: Path | None, **changes: float | No
     """Change a recording's pitch, formants, tempo or playback rate.
 
     OUT keeps the channels, the sample rate and, if its format has it, the sample format of IN.
-    With --out-dir, the inputs are any number of files and folders, and keep their names. One that
-    fails is reported and left out, and the exit status is then 1.
+    With --out-dir, the inputs are any number of files and folders, and keep their names; no file is
+    replaced. One that fails is reported and left out, and the exit status is then 1.
 
     \b
     Example:

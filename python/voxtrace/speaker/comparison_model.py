@@ -27,7 +27,7 @@ from voxtrace.voice import voice_model
 
 KIND = "comparison"
 SHIPPED = voice_model.SHIPPED.with_name("comparison.safetensors")
-_WHOLE_DOUBT = 1.0
+_WHOLE_DOUBT = 0.5
 """Support that is cut by this much log10 LR counts as wholly cut."""
 
 

@@ -102,6 +102,8 @@ def intensity(
     grid = _frames(sound, seconds, _step(time_step, _INTENSITY_STEP / floor))
     window, centred = _kaiser(seconds, sound.dx), arguments.flag("subtract_mean", subtract_mean)
     starts = np.floor(_numbers(grid.times(), sound) + 0.5).astype(np.int64) - 1 - len(window) // 2
+    # A zero from past the end would count in the mean.
+    starts = starts.clip(0, max(0, samples.shape[1] - len(window)))
     powers = np.zeros(grid.nx)
     for channel in samples:
         powers += _native.spectral.frame_powers(channel, starts, window, centred)

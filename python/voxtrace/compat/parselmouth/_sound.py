@@ -68,6 +68,9 @@ class Sound(Matrix):
         """An equal sound with values of its own."""
         return Sound(self)
 
+    def __copy__(self) -> "Sound":
+        return self.copy()
+
     def convert_to_mono(self) -> "Sound":
         """The mean of the channels."""
         return _holding(self._values.mean(axis=0, keepdims=True), self._grid)
