@@ -18,6 +18,7 @@ from voxtrace.case import matching
 from voxtrace.case.case_reference import CaseReference
 from voxtrace.case.exhibits import Exhibit, Heard
 from voxtrace.case.reference_set import ReferenceSet
+from voxtrace.case.trial_cautions import OTHER_SEX
 from voxtrace.io import examples
 from voxtrace.io.recording import as_recording
 
@@ -118,6 +119,33 @@ def test_the_report_prints_on_a4_with_nothing_in_the_margins(report, program, tm
     assert {round(float(x)) for x in re.findall(r'page width="([\d.]+)', boxes)} == {595}
     assert max(map(float, re.findall(r'xMax="([\d.]+)', boxes))) < 595 - 40
     assert "long" * 60 in "".join(re.findall(r">([^<]*)</word>", boxes))
+    pages = subprocess.check_output([program("pdftotext"), pdf, "-"], text=True).split("\f")[:-1]
+    assert all(TYPED[:28] in page for page in pages)
+    assert "seems to have been disguised" in pages[0]
+    assert "Known, K1" in next(page for page in pages if "Exhibits, their quality" in page)
+
+
+def test_each_caution_stands_once_above_the_ratios_and_a_wrong_voice_leads(findings, tmp_path):
+    first = findings.results[0]
+    common = first.comparison.cautions()
+    last = replace(
+        first,
+        exhibit=first.exhibit._replace(title="Q9"),
+        comparison=replace(first.comparison, _cautions=(*common, OTHER_SEX)),
+    )
+    vt.write_report(path := tmp_path / "two.html", replace(findings, results=(first, last)))
+    text = html.unescape(path.read_text("utf-8"))
+    listed = re.findall("<li>(.*)<strong>(.*)</strong>", text.partition("likelihood ratio")[0])
+    assert listed == [("For Q9: ", OTHER_SEX), *(("", caution) for caution in common)]
+    assert {text.count(caution) for caution in common} == {1}
+
+
+@pytest.mark.parametrize("typed", ["2", '"S2"', '"s2"', '"2"'])
+def test_a_voice_is_named_as_diarize_prints_it(tmp_path, typed):
+    (file := tmp_path / "case.toml").write_text(
+        CASE.replace("end = 1", f"voice = {typed}"), "utf-8"
+    )
+    assert vt.read_case(file).questioned[1].voice == 2
 
 
 @pytest.mark.parametrize(
@@ -128,6 +156,7 @@ def test_the_report_prints_on_a4_with_nothing_in_the_margins(report, program, tm
         ("population", "model", "belongs at the top"),
         ("end = 1", 'end = "0:30"', "must be a number of seconds"),
         ("end = 1", "voice = true", "must be a whole number"),
+        ("end = 1", 'voice = "suspect"', 'number 2: "voice" must be .*"S2"'),
         ("end = 1", "end = 1\nstart = 2", "number 2: .*end"),
         ("end = 1", 'exhibit = "K1"', 'two exhibits are called "K1"'),
         ('same = "<b>one"', "", r'\[propositions\]: needs "same"'),

@@ -1,4 +1,5 @@
 import pickle
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -144,3 +145,24 @@ def test_support_is_cut_for_scripted_speech_and_not_for_varied_speech(shared):
 
     assert doubted("librispeech") == 0
     assert doubted("arabic-commands") >= 2
+
+
+def test_voices_of_different_sexes_bring_a_caution_whatever_the_ratio(example):
+    woman, man, call = example("cori-1"), example("john-1"), example("john-2")
+    wrong = vt.compare(woman, call)
+    assert wrong.log10_lr < 0
+    assert re.search("different sexes.*wrongly chosen voice", " ".join(wrong.cautions()))
+    assert (
+        "known recordings seem to be of different" in vt.compare([man, woman], call).cautions()[0]
+    )
+    assert "sexes" not in " ".join(vt.compare(example("norman-1"), call).cautions())
+
+
+@pytest.mark.parametrize(
+    ("log10_lr", "is_at_bound"), [(1.146, True), (-0.99, True), (1.0, False), (-0.5, False)]
+)
+def test_a_ratio_at_its_bound_says_so(example, log10_lr, is_at_bound):
+    found = vt.compare(example("john-1"), example("john-2"))
+    words = replace(found, log10_lr=log10_lr, bounds=(-1.0, 1.149)).bounds_in_words()
+    assert "-1.00 to +1.15" in words
+    assert ("the most that this reference supports" in words) == is_at_bound

@@ -1,6 +1,7 @@
 """Reads the TOML file that describes a whole case."""
 
 import datetime
+import re
 import tomllib
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -21,12 +22,13 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "text in quotes": (str,),
     "a path in quotes": (str,),
     "a whole number": (int,),
+    'a whole number, or a name such as "S2"': (int, str),
     "a number of seconds": (int, float),
     "a date or text": (datetime.date, datetime.datetime, str),
     "a table, under a heading in single brackets": (dict,),
     "a table, under a heading in double brackets": (list, dict),
 }
-_TEXT, _PATH, _WHOLE, _SECONDS, _DATE, _TABLE, _TABLES = _KINDS
+_TEXT, _PATH, _WHOLE, _VOICE, _SECONDS, _DATE, _TABLE, _TABLES = _KINDS
 _CASE = {
     "case": _TEXT,
     "examiner": _TEXT,
@@ -43,7 +45,7 @@ _REFERENCE = {"path": _PATH, "population": _TEXT, "seed": _WHOLE}
 _QUESTIONED = {
     "path": _PATH,
     "exhibit": _TEXT,
-    "voice": _WHOLE,
+    "voice": _VOICE,
     "channel": _WHOLE,
     "start": _SECONDS,
     "end": _SECONDS,
@@ -144,6 +146,16 @@ def _exhibits(side: str, tables: Any, keys: dict[str, str], folder: Path) -> tup
             selection = {key: given[key] for key in SELECTION if key in given}
             sex = sex_of(given["sex"], strict=True) if "sex" in given else None
             recording = Recording(table["path"], given["path"], sex=sex, **selection)
+            voice = _voice_number(given.get("voice"))
         title = given.get("exhibit", f"{side[0].upper()}{number}")
-        exhibits.append(Exhibit(recording, given.get("voice"), title))
+        exhibits.append(Exhibit(recording, voice, title))
     return tuple(exhibits)
+
+
+def _voice_number(voice: int | str | None) -> int | None:
+    """`diarize` prints the second voice as S2."""
+    if not isinstance(voice, str):
+        return voice
+    if not (named := re.fullmatch(r"[Ss]?([0-9]{1,9})", voice.strip())):
+        raise InputError(f'"voice" must be {_VOICE}, not {voice!r:.80}')
+    return int(named[1])

@@ -175,8 +175,8 @@ class CaseReference:
         if not count:
             raise RefusalError(
                 f"the reference does not fit the case in sex: the known speaker is taken for one "
-                f"of the {_PEOPLE[sex]}, and it holds none. If that is wrong, state the known "
-                "speaker's sex in the case file or in a manifest"
+                f"of the {_PEOPLE[sex]}, and it holds none. Check that the right voice was "
+                "chosen; if it was, state the known speaker's sex in the case file or in a manifest"
             )
         if count == total:
             return recorded

@@ -41,6 +41,8 @@ SCALE = (
     (0.3, "weak"),
 )
 """The least log10 LR, in either direction, for each degree of support."""
+_AT_BOUND_LOG10_LR = 0.02
+"""The bounds are approached and never reached. This near, a ratio is within 5% of one."""
 
 
 class ComparedVoice(NamedTuple):
@@ -127,6 +129,15 @@ class Comparison:
             sides = ["the known speaker is one of these voices", "he or she is none of them"]
         sides = sides if self.log10_lr > 0 else sides[::-1]
         return f"The findings are about {times:,g} times as likely if {sides[0]} as if {sides[1]}."
+
+    def bounds_in_words(self) -> str:
+        """What the reference supports, and whether this ratio lies at an end of that."""
+        low, high = self.bounds
+        whose = " for the voice that weighs most" if len(self.voices) > 1 else ""
+        words = f"In these conditions the reference supports {low:+.2f} to {high:+.2f}{whose}."
+        if abs(self.log10_lr - (high if self.log10_lr > 0 else low)) < _AT_BOUND_LOG10_LR:
+            words += " This result lies at the bound: it is the most that this reference supports."
+        return words
 
     def cautions(self) -> list[str]:
         """What a reader of this ratio must be told."""

@@ -156,7 +156,8 @@ def misfits(side: str, case: Measures, reference: Measures) -> Iterator[str]:
     if reference.speech_seconds < _MISFIT_SHARE * case.speech_seconds:
         yield (
             f"{start} in length: its recordings are shorter, with {reference.speech_seconds:.0f} s "
-            f"of speech where the case has {case.speech_seconds:,.0f} s."
+            f"of speech where the case has {case.speech_seconds:,.0f} s. Use longer reference "
+            f"recordings, or select less of the {side} speech."
         )
     if reference.snr_db < case.snr_db - _MISFIT_DB and reference.snr_db < _CLEAN_DB:
         yield (

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 import shlex
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -23,6 +24,7 @@ from voxtrace.case.exhibits import Exhibit, files_of
 from voxtrace.case.figures import svg_text
 from voxtrace.case.performance_plots import tippett_figure
 from voxtrace.case.timeline import timeline_figure
+from voxtrace.case.trial_cautions import MIXED_SEXES, OTHER_SEX
 from voxtrace.errors import InputError, naming
 from voxtrace.io.atomic import atomic_path
 from voxtrace.io.audio import Audio
@@ -36,6 +38,7 @@ from voxtrace.speaker.parting import Part
 
 Digest = Callable[[Path], str]
 _WIDTH_INCHES = 7.5
+_FOOTER_CHARACTERS = 60
 
 
 def check_report_name(path: Path) -> None:
@@ -71,13 +74,16 @@ def write_report(
         _exhibit(digest, f"Known {i}" if several else "Known", exhibit, [(x.part, x.in_words())])
         for i, (exhibit, x) in enumerate(zip(case.known, found.known, strict=True), 1)
     ]
+    questioned = [_questioned(digest, result) for result in found.results]
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     page = templates.get_template("report.html").render(
         found=found,
         case=case,
         known=known,
-        questioned=[_questioned(digest, result) for result in found.results],
+        questioned=questioned,
+        cautions=_cautions(questioned),
+        footer=_css_text(case.name or Path(questioned[0]["name"]).name),
         reference=validation and _reference(digest, validation),
         scale=SCALE[::-1],
         shipped=found.model_path == SHIPPED,
@@ -132,12 +138,29 @@ def _questioned(digest: Digest, result: Result) -> dict[str, Any]:
     leading = found.questioned if found else next(iter(result.analyses), None)
     return _exhibit(digest, "Questioned", result.exhibit, voices) | {
         "result": result,
+        "cautions": found.cautions() if found else getattr(result.validation, "cautions", ()),
         "leading": leading,
         "evidence": leading and _evidence(leading),
         "trials": _own_trials(result.validation, ratio)
         if result.validation
         else found and _model_trials(found, cast(float, ratio)),
     }
+
+
+def _cautions(questioned: Sequence[dict[str, Any]]) -> list[tuple[str, list[str]]]:
+    """Each caution once, with the exhibits that it is for. A wrong voice voids all, so it leads."""
+    titles = defaultdict(list)
+    for recording in questioned:
+        for caution in dict.fromkeys(recording["cautions"]):
+            titles[caution].append(recording["title"])
+    return sorted(titles.items(), key=lambda entry: entry[0] not in (OTHER_SEX, MIXED_SEXES))
+
+
+def _css_text(text: str) -> str:
+    """For a page's margin, which only a style sheet can fill. Escaped, no character is code."""
+    if len(text) > _FOOTER_CHARACTERS:
+        text = text[:_FOOTER_CHARACTERS] + "…"
+    return "".join(f"\\{ord(character):06x}" for character in " ".join(text.split()))
 
 
 def _part(file: Recording) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """What a reader of a ratio must be told, for one trial or a million."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace.arguments import Doubles
+from voxtrace.case.analysis import DECIDED
 from voxtrace.models.bounds import LEAST_SPEAKERS
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.conditions import CLASSES, Conditions
@@ -15,6 +16,15 @@ from voxtrace.speaker.voiceprint import Voiceprint
 
 Lines = tuple[str, ...]
 
+OTHER_SEX = (
+    "The known and the questioned voice seem to be of different sexes, and the calibration is for "
+    "strangers of one. A likely cause is a wrongly chosen voice, such as an interviewer's: listen "
+    "to the times used."
+)
+MIXED_SEXES = (
+    "The known recordings seem to be of different sexes. A likely cause is a wrongly chosen voice "
+    "in one of them: listen to the times used."
+)
 _NOTABLE_DOUBT = 0.25
 _NOTABLE_LOG10_LR = 0.3
 _NOTABLE_REPEAT_SECONDS = 1.0
@@ -43,15 +53,14 @@ def _of_pairs(
         "alike. The support for one speaker has been reduced for that.",
         model.withheld(trials, SHARED_SCENE) >= _NOTABLE_LOG10_LR,
     )
-    yield (
-        "The voices seem to be of different sexes, and the calibration is for strangers of one.",
-        (sex_log_ratios(trials) <= -_NOTABLE_LOG10_LR * np.log(10)) & (log10_lr > 0),
-    )
+    yield OTHER_SEX, sex_log_ratios(trials) <= -_NOTABLE_LOG10_LR * np.log(10)
 
 
-def _of_side(side: str, prints: Iterable[Voiceprint]) -> Lines:
+def _of_side(side: str, prints: Sequence[Voiceprint]) -> Lines:
     """The cautions about recordings, whatever they are compared with."""
-    lines: list[str] = []
+    female = [one.assessment.posterior.p_female for one in prints]
+    is_mixed = len(female) > 1 and max(female) >= DECIDED and min(female) <= 1 - DECIDED
+    lines = [MIXED_SEXES] if is_mixed else []
     for one in prints:
         lines += one.cautions
         if one.assessment.quality.repeated_seconds >= _NOTABLE_REPEAT_SECONDS:

@@ -87,13 +87,13 @@ def print_analysis(name: object, words: Mapping[str, str]) -> None:
 def print_comparison(comparison: "vt.Comparison") -> None:
     """Print the ratio, and what it rests on."""
     echo(f"log10 LR {comparison.log10_lr:+.2f}: {comparison.strength}", bold=True)
-    low, high = comparison.bounds
     echo(f"  {comparison.in_words()}")
     echo(f"  Conditions: {comparison.conditions}.")
+    echo(f"  {comparison.bounds_in_words()}")
     for caution in comparison.cautions():
         echo(f"  {printable(caution)}")
     population = printable(comparison.reference.population)
-    echo(f"  Reference: {population}; it supports {low:+.1f} to {high:+.1f}.")
+    echo(f"  Reference: {population}.")
     if validation := comparison.validation:
         echo(f"  Measured for these conditions: {validation.in_words()}.")
         for side in validation.sides:
