@@ -93,7 +93,7 @@ def test_the_commands_keep_the_good_rows_and_notice_a_copy(cli, example, tmp_pat
     assert (result.exit_code, "absent.wav" in result.stderr) == (1, True)
     assert str(name) in cli("search", path, example("john-2")).stdout.splitlines()[2]
     assert "shares audio" in cli("search", path, example("john-1")).stderr
-    assert "would replace the input" in cli("search", path, name, "--csv", path).stderr
+    assert "names a model or list" in cli("search", path, name, "--csv", path).stderr
     shutil.copy(example("norman-1"), name)
     assert "other audio of that name" in cli("enrol", name, "-o", path).stderr
     assert "must end in .safetensors" in cli("enrol", name, "-o", tmp_path / "a.csv").stderr

@@ -48,9 +48,9 @@ def test_analyze_gives_a_row_for_each_input_and_status_1_for_a_failure(cli, fold
         "analyze manifest.csv --csv manifest.csv",
         "restore john-1.opus john-1.opus",
         "compare john-1.opus john-2.opus --report john-1.opus",
-        "search manifest.csv john-1.opus --csv cori-1.opus",
+        "search manifest.csv john-1.opus --csv manifest.csv",
         "train voice manifest.csv -o manifest.csv",
-        "train comparison manifest.csv -o john-2.opus",
+        "train comparison manifest.csv -o manifest.csv",
     ],
 )
 def test_no_output_replaces_an_input(cli, words):

@@ -41,7 +41,7 @@ def test_one_rttm_holds_a_batch_despite_a_bad_file(cli, file, tmp_path, example)
 
 def test_mistakes_are_refused_before_the_work(cli, file, tmp_path, example):
     for words, message in (
-        (("diarize", file, "--rttm", file), "would replace the input"),
+        (("diarize", file, "--rttm", file), "names a recording"),
         (("diarize", file, example("norman-1"), "--praat", tmp_path / "a"), "only --rttm"),
         (("diarize", file, "--plot", tmp_path / "a.gif"), "must end in"),
         (("diarize", file, "--model", SHIPPED.with_name("voice.safetensors")), "of kind 'voice'"),

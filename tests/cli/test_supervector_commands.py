@@ -57,7 +57,7 @@ def test_a_bad_file_costs_one_recording_and_no_input_is_replaced(cli, tmp_path):
     assert result.exit_code == 1
     assert "cori-2.opus" in result.stderr
     assert vt.Supervectors.load(tmp_path / "ubm").n_components == 8
-    result = cli("train", "ubm", corpus / "manifest.csv", "-o", corpus / "cori-1.opus")
+    result = cli("train", "ubm", corpus / "manifest.csv", "-o", corpus / "manifest.csv")
     assert "would replace the input" in result.stderr
 
 

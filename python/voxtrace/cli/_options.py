@@ -6,12 +6,35 @@ from typing import Any
 
 import click
 
+from voxtrace.errors import InputError
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _no_recording(_: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """In `--csv calls/*.wav`, the first call stands where the output's name was forgotten."""
+    if path is not None:
+        from voxtrace.io.corpus import AUDIO_SUFFIX
+
+        if AUDIO_SUFFIX.fullmatch(path.suffix.lower()):
+            raise InputError(f"{path}: names a recording; give {option.opts[0]} a name of its own")
+    return path
+
+
+def _no_model(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() == ".safetensors":
+        raise InputError(f"{path}: names a model or list; give {option.opts[0]} a name of its own")
+    return _no_recording(ctx, option, path)
+
+
+def text_output(flag: str, contents: str) -> Decorator:
+    """Add an option that names a text file to write, and never a recording, a model or a list."""
+    return click.option(flag, type=Path, callback=_no_model, help=contents)
 
 
 def csv(contents: str) -> Decorator:
     """Add --csv, with help on what the table holds."""
-    return click.option("--csv", type=Path, help=contents)
+    return text_output("--csv", contents)
 
 
 def seed(purpose: str, parameter: str = "seed") -> Decorator:
@@ -67,7 +90,13 @@ comparison_model = click.option(
     "--model", type=Path, help="A model from `validate` or `train comparison`."
 )
 model_output = click.option(
-    "--output", "-o", metavar="MODEL", required=True, type=Path, help="The model file to write."
+    "--output",
+    "-o",
+    metavar="MODEL",
+    required=True,
+    type=Path,
+    callback=_no_recording,
+    help="The model file to write.",
 )
 ubm = click.option(
     "--ubm", metavar="FILE", type=Path, help="Use this model from `train ubm`, and train none."

@@ -16,9 +16,9 @@ from voxtrace.io.atomic import check_outputs
 
 @click.command
 @options.inputs
-@click.option("--rttm", type=Path, help="Write the turns of every recording as RTTM.")
-@click.option("--praat", type=Path, help="Write one recording's turns as a TextGrid.")
-@click.option("--audacity", type=Path, help="Write one recording's turns as Audacity labels.")
+@options.text_output("--rttm", "Write the turns of every recording as RTTM.")
+@options.text_output("--praat", "Write one recording's turns as a TextGrid.")
+@options.text_output("--audacity", "Write one recording's turns as Audacity labels.")
 @click.option("--plot", type=Path, help="Draw one recording's timeline: PNG, SVG or PDF.")
 @click.option("--speakers", type=click.IntRange(1), help="How many people speak, if you know.")
 @click.option("--model", type=Path, help="A model from `train turns`, or a comparison model.")
