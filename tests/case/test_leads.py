@@ -1,4 +1,5 @@
 import csv
+import re
 import shutil
 from dataclasses import replace
 
@@ -11,7 +12,9 @@ from calls import call, saved, voice
 from saved_answers import FIXTURES
 from voxtrace import augment
 from voxtrace.case import linking
-from voxtrace.case.lists import call_prints
+from voxtrace.case.link_plot import link_figure
+from voxtrace.case.lists import call_prints, voiceprints
+from voxtrace.case.voice_scores import score_voiceprints
 from voxtrace.models.pairs import Pairs
 from voxtrace.speaker import speaker_list
 from voxtrace.speaker.comparison_model import comparison_model
@@ -39,8 +42,8 @@ def test_a_list_built_in_steps_gives_the_ratios_of_its_recordings(corpus, tmp_pa
         tmp_path / "line.wav", augment.shift(voice("norman", 2), "pitch", 4).resampled(8000)
     )
     known, path = [*corpus, vt.Recording("line", line)], tmp_path / "known.safetensors"
-    assert vt.enrol(known[::2], path) == (6, 6, 6, [])
-    assert vt.enrol(known[1:], path) == (6, 11, 5, [])
+    assert vt.enrol(known[::2], path) == (6, 6, 6, [], 0)
+    assert vt.enrol(known[1:], path) == (6, 11, 5, [], 0)
     questioned = call("cori", "john", semitones=-4)[0]
     matches = vt.search(questioned, path)
     assert matches == vt.search(questioned, known)
@@ -156,3 +159,85 @@ def test_link_groups_through_a_disguise_and_gives_every_row(cli, example, tmp_pa
     pair = vt.link([example("john-1"), raised])
     assert pair.rows[0].log10_lr == pytest.approx(vt.compare(files[0], raised).log10_lr, abs=1e-3)
     assert vt.link(["absent.wav", "gone.wav"]).groups == [None, None]
+
+
+def test_rows_that_share_a_name_are_not_taken_for_one_speaker(example, tmp_path):
+    john, cori = (voice(name, 1) for name in ("john", "cori"))
+    both = tmp_path / "both.wav"
+    vt.save(both, np.r_[john.samples, cori.samples], john.sample_rate)
+    known = [
+        vt.Recording("both.wav", both, end=john.seconds),
+        vt.Recording("both.wav", both, start=john.seconds),
+        vt.Recording("call.opus", example("norman-1")),
+        vt.Recording("call.opus", example("kristin-1")),
+    ]
+    names = [f"both.wav ({edge} {john.seconds})" for edge in ("end", "start")]
+    names += [str(example("norman-1")), str(example("kristin-1"))]
+    path = tmp_path / "a.safetensors"
+    assert vt.enrol(known, path).speakers == 4
+    for given in known, path:
+        found = [match.speaker for match in vt.search(example("john-2"), given)]
+        assert (found[0], sorted(found)) == (names[0], sorted(names))
+    assert [row.path for row in vt.link(known).rows] == names
+
+
+def test_identical_known_recordings_count_once(example, tmp_path):
+    shutil.copy(example("john-1"), copy := tmp_path / "copy.opus")
+    files, questioned = [example("john-1"), example("john-3"), copy], example("norman-2")
+    known = [vt.Recording(file.name, file, "john") for file in files]
+    path = tmp_path / "a.safetensors"
+    assert vt.enrol(known, path).added == 2
+    [once] = vt.search(questioned, known[:2])
+    for given in known, path:
+        [match] = vt.search(questioned, given)
+        assert (match.score, match.recordings) == (pytest.approx(once.score), 2)
+    sides = np.array([[0], [3]])
+    scores = score_voiceprints(voiceprints([*files, questioned]), *sides, {0: range(3)})
+    assert scores.unbounded[0] / np.log(10) == pytest.approx(once.score, abs=1e-4)
+
+
+def test_enrolling_again_corrects_the_sex_of_the_whole_speaker(example, tmp_path):
+    right = [vt.Recording(str(i), example(f"cori-{i}"), "cori", "F") for i in (1, 2)]
+    vt.enrol([replace(x, sex="M") for x in right], path := tmp_path / "a.safetensors")
+    assert "different sexes" in vt.search(example("cori-3"), path)[0].cautions
+    assert vt.enrol(right[:1], path) == (1, 2, 0, [], 1)
+    assert vt.enrol(right[1:], path).corrected == 0
+    assert vt.search(example("cori-3"), path) == vt.search(example("cori-3"), right)
+
+
+def test_one_voice_of_an_interview_is_enrolled_as_compare_takes_it(cli, example, tmp_path):
+    two, path = saved(tmp_path / "two.wav", call("cori", "john")[0]), tmp_path / "a.safetensors"
+    assert "`enrol --voice`" in cli("enrol", two, "-o", path).stderr
+    assert "for one recording" in cli("enrol", two, two, "--voice", 1, "-o", path).stderr
+    added = cli("enrol", two, "--voice", 2, "--speaker", "A", "-o", path).stdout
+    assert re.fullmatch(r"Added 1 recording; .* holds 1, of 1 speaker.\n", added)
+    [(name, kept)] = speaker_list.load_list(path, speaker_list.Maker.of(None))
+    assert (name, kept.parted) == ("A", True)
+    [match] = vt.search(questioned := example("norman-4"), path)
+    assert match.log10_lr == pytest.approx(vt.compare(two, questioned, known_voice=2).log10_lr)
+    printed = cli("search", path, questioned)
+    assert re.search(r"A +-?\d\.\d\d +-?\d+\.\d\d +\d\.\d{4} ", printed.stdout)
+    assert "leads and not evidence" in printed.stderr
+    with pytest.raises(vt.InputError, match="listed as B, and not as A"):
+        vt.enrol([vt.Recording("two", two, "B")], path, speaker="A")
+
+
+def test_link_marks_copies_and_gives_the_cautions_of_the_nearest_pair(cli, example, tmp_path):
+    shutil.copy(example("cori-1"), copy := tmp_path / f"start{'-' * 80}end.opus")
+    first, second = (voice("john", i).resampled(8000) for i in (1, 2))
+    lines = [saved(tmp_path / "a.wav", first), tmp_path / "loop.wav"]
+    vt.save(lines[1], np.tile(second.samples, 2), 8000)
+    shutil.copy(copy, original := tmp_path / "original.opus")
+    found = vt.link([*lines, original, copy])
+    expected = vt.compare(*lines).cautions()
+    assert expected
+    assert found.rows[0].cautions.startswith(" ".join(expected))
+    assert "strangers on a like line" in found.rows[0].cautions
+    for row in found.rows[2:]:
+        assert (row.log10_lr, "a copy" in row.cautions) == (None, True)
+    figure = link_figure(found)
+    labels = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert any(re.fullmatch("/.+…-+end.opus", label) for label in labels)
+    assert "No ratio" in figure.legends[0].get_texts()[0].get_text()
+    printed = cli("link", original, copy)
+    assert ("1 group," in printed.stdout, "no ratio. [1]" in printed.stderr) == (True, True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from voxtrace.case.figures import literal
 from voxtrace.case.linking import Links
@@ -10,15 +10,16 @@ from voxtrace.case.linking import Links
 _MOST_NAMED = 50
 _MOST_SQUARES = 1000
 """Along a side. More could not be seen."""
-_NAME_CHARACTERS = 32
+_NAME_CHARACTERS = 60
+_GREY = "0.6"
 _FULL_COLOUR_LOG10_LR = 1.5
 
 
 def link_figure(found: Links) -> Figure:
     """Few voices are named; of many, the larger groups are numbered."""
     count = len(found.voices)
-    figure, step = Figure(figsize=(9, 8), layout="constrained"), count // _MOST_SQUARES + 1
-    axes = figure.add_subplot(title="Voices by group: leads, not evidence", facecolor="0.6")
+    figure, step = Figure(figsize=(11, 8), layout="constrained"), count // _MOST_SQUARES + 1
+    axes = figure.add_subplot(title="Voices by group: leads, not evidence", facecolor=_GREY)
     image = axes.imshow(
         found.log10_lr[::step, ::step],
         cmap="RdBu",
@@ -34,7 +35,15 @@ def link_figure(found: Links) -> Figure:
     for axis in axes.xaxis, axes.yaxis:
         axis.set_ticks((starts + sizes / 2)[shown], groups[shown].astype(str), fontsize=7)
     axes.set_xlabel("Group")
+    no_ratio = Patch(color=_GREY, label="No ratio: the same recording, or a copy of it")
+    figure.legend(handles=[no_ratio], loc="outside lower center", frameon=False)
     if count <= _MOST_NAMED:
-        names = [literal(name[-_NAME_CHARACTERS:]) for name in found.voices]
+        names = [literal(_shortened(name)) for name in found.voices]
         axes.set_yticks(np.arange(count) + 0.5, names, fontsize=8)
     return figure
+
+
+def _shortened(name: str) -> str:
+    """Names differ at either end, so a long one loses its middle, and shows it."""
+    half = _NAME_CHARACTERS // 2
+    return name if len(name) <= _NAME_CHARACTERS else f"{name[:half]}…{name[-half:]}"

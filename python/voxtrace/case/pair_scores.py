@@ -1,6 +1,6 @@
 """Ratios for many pairs of voiceprints at once, each of one voice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,8 +54,9 @@ def score_pairs(
     """Score pairs of positions in `outcomes`. A known one in `groups` stands for several.
 
     A speaker's recordings are not independent evidence, so their log ratios are averaged, by net
-    speech, and not added. If any of them shares audio with the questioned one, the trial fails:
-    the others may be from that same session, and someone has to find out how the copy came about.
+    speech, and not added, and identical ones count once. If any of them shares audio with the
+    questioned one, the trial fails: the others may be from that same session, and someone has to
+    find out how the copy came about.
     `by_sex` cuts the support for one speaker where the sexes seem to differ.
     """
     fitted, outcomes = comparison_model(model), _whole_speakers(outcomes, groups)
@@ -64,6 +65,9 @@ def score_pairs(
     usable = np.array([isinstance(x, Voiceprint) for x in outcomes], bool)
     places = np.cumsum(usable) - 1
     members = [[j for j in groups.get(i, [i]) if usable[j]] for i in range(len(outcomes))]
+    for i, own in enumerate(members):
+        if len(own) > 1:
+            members[i] = [own[k] for k in originals([prints[places[j]] for j in own])]
     sizes = np.array([len(own) for own in members], np.intp)
     known_errors = errors[[groups.get(i, [i])[0] for i in range(len(sizes))]]
 
@@ -106,6 +110,22 @@ def score_pairs(
             prints[left[pair]], prints[pairs.questioned[pair]], sizes[known[row]]
         )
     return PairScores(log10_lr, reasons, left_out, *_spelt(sets, which), unbounded, classes)
+
+
+def is_copy(one: Voiceprint, others: Iterable[Voiceprint]) -> bool:
+    """Whether one of `others` was made from the very same audio."""
+    codes = one.assessment.fingerprint.codes
+    return any(np.array_equal(codes, x.assessment.fingerprint.codes) for x in others)
+
+
+def originals(prints: Sequence[Voiceprint]) -> list[int]:
+    """The places of those that are no copy of an earlier one."""
+    if len(prints) == 1:
+        return [0]  # most speakers of a large list, whose codes need not be read
+    firsts: dict[bytes, int] = {}
+    for i, one in enumerate(prints):
+        firsts.setdefault(one.assessment.fingerprint.codes.tobytes(), i)
+    return list(firsts.values())
 
 
 def _spelt(sets: Sequence[Lines], which: NDArray[np.intp]) -> tuple[NDArray[Any], NDArray[Any]]:

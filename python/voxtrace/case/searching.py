@@ -7,8 +7,9 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from voxtrace.case.enrolment import known_prints, speaker_of
+from voxtrace.case.enrolment import known_prints, speakers_of
 from voxtrace.case.lists import Model, call_prints
+from voxtrace.case.pair_scores import originals
 from voxtrace.case.voice_scores import score_voiceprints
 from voxtrace.errors import InputError, VoxtraceError
 from voxtrace.io.corpus import Corpus, Source, as_corpus
@@ -28,7 +29,7 @@ class Match(NamedTuple):
     speaker: str
     log10_lr: float | None
     recordings: int
-    """How many of that speaker's recordings could be used."""
+    """How many of that speaker's recordings could be used. Identical ones count once."""
     error: str | None
     """Why the others could not, or why there is no ratio."""
     cautions: str | None = None
@@ -55,7 +56,7 @@ def search(
     fitted, wanted = comparison_model(model), call_prints(model, questioned, voice)
     blocks: Iterable[Known]
     if recordings:
-        blocks = [[*zip(map(speaker_of, recordings), known_prints(recordings, model), strict=True)]]
+        blocks = [[*zip(speakers_of(recordings), known_prints(recordings, model), strict=True)]]
     else:
         blocks = read_list(cast(PathLike, known), Maker.of(model))
     found = [match for block in blocks for match in _matches(block, wanted, fitted)]
@@ -85,6 +86,7 @@ def _matches(known: Known, wanted: CallPrints, model: ComparisonModel) -> list[M
             reasons = "; ".join(dict.fromkeys([*faults, found.errors[row]]))
             matches.append(Match(name, None, 0, reasons))
         else:
-            used, error = len(own) - len(faults), "; ".join(faults) or None
+            usable = [one for i in own if isinstance(one := outcomes[i], Voiceprint)]
+            used, error = len(originals(usable)), "; ".join(faults) or None
             matches.append(Match(name, ratio, used, error, found.cautions[row], score, share))
     return matches

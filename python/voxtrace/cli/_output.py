@@ -112,6 +112,35 @@ def print_errors(heading: str, errors: Iterable[object]) -> None:
         echo(f"{heading}: {printable(error)}", err=True)
 
 
+def numbered_notes(cautions: Iterable[str | None]) -> dict[str | None, int]:
+    """Many rows have the same cautions, so those are printed once, as numbered notes."""
+    return {text: number for number, text in enumerate(dict.fromkeys(filter(None, cautions)), 1)}
+
+
+def print_rows(
+    columns: Mapping[str, Any], cautions: Iterable[str | None], notes: Mapping[str | None, int]
+) -> None:
+    """Print a table, with the number of each row's note."""
+    if notes:
+        columns = {**columns, "caution": [notes.get(text) for text in cautions]}
+    print_table(None, list(columns), zip(*columns.values(), strict=True))
+
+
+def print_notes(notes: Mapping[str | None, int]) -> None:
+    """Print the cautions that `print_rows` refers to."""
+    print_errors("Caution", (f"{text} [{number}]" for text, number in notes.items()))
+
+
+def decimals(value: float | None, places: int = 2) -> str:
+    """With a fixed number of places, so that a column lines up."""
+    return "" if value is None else f"{value:.{places}f}"
+
+
+def count_of(count: int, noun: str) -> str:
+    """Such as "1 group" or "1,200 groups"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def exit_if_failed(errors: Collection[object], heading: str = "Error") -> None:
     """End a batch in which some items failed: print why, and exit with status 1."""
     if errors:

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,15 @@ import voxtrace as vt
 from voxtrace import stopping
 from voxtrace.cli import _options as options
 from voxtrace.cli._output import (
+    decimals,
     echo,
     exit_if_failed,
+    numbered_notes,
     print_analysis,
     print_comparison,
     print_errors,
-    print_table,
+    print_notes,
+    print_rows,
 )
 from voxtrace.cli._selection import select, select_file, selection_options, sharing
 from voxtrace.errors import InputError
@@ -156,16 +158,16 @@ def score(
     check_outputs([csv], inputs)
     stopping.keep_finished()
     scores = vt.score(listed, model=model)
-    notes = _numbered(scores.cautions.tolist())
+    notes = numbered_notes(scores.cautions.tolist())
     if csv:
         labels = {} if listed.labels is None else {"label": listed.labels.astype("float32")}
         remarks = {"error": scores.errors, "cautions": scores.cautions}
         listed.write(csv, {"log10_lr": scores.log10_lr, **labels, **remarks}, inputs)
     else:
         columns = {**listed.columns(), "log10_lr": scores.log10_lr}
-        _print_rows(columns, scores.cautions, notes)
+        print_rows(columns, scores.cautions, notes)
     print_errors("Left out", scores.left_out)
-    _print_notes(notes)
+    print_notes(notes)
     exit_if_failed(dict.fromkeys(filter(None, scores.errors.tolist())))
 
 
@@ -206,28 +208,14 @@ def search(
     matches = vt.search(selected, recordings or known, model=model, voice=selection["voice"])
     if csv:
         write_table(csv, Match._fields, matches, inputs)
-    notes = _numbered(match.cautions for match in matches[:top])
+    notes = numbered_notes(match.cautions for match in matches[:top])
     names = "speaker", "log10_lr", "score", "strangers", "recordings"
     columns = {name: [getattr(x, name) for x in matches[:top]] for name in names}
-    _print_rows(columns, [match.cautions for match in matches[:top]], notes)
+    for name, places in ("log10_lr", 2), ("score", 2), ("strangers", 4):
+        columns[name] = [decimals(value, places) for value in columns[name]]
+    print_rows(columns, [match.cautions for match in matches[:top]], notes)
     if len(matches) > top:
         echo(f"and {len(matches) - top} more; see --top and --csv", err=True)
-    _print_notes(notes)
+    echo("These are leads and not evidence.", err=True)
+    print_notes(notes)
     exit_if_failed([match.error for match in matches if match.error])
-
-
-def _numbered(cautions: Iterable[str | None]) -> dict[str | None, int]:
-    """Many rows have the same cautions, so those are printed once, as numbered notes."""
-    return {text: number for number, text in enumerate(dict.fromkeys(filter(None, cautions)), 1)}
-
-
-def _print_rows(
-    columns: Mapping[str, Any], cautions: Iterable[str | None], notes: Mapping[str | None, int]
-) -> None:
-    if notes:
-        columns = {**columns, "caution": [notes.get(text) for text in cautions]}
-    print_table(None, list(columns), zip(*columns.values(), strict=True))
-
-
-def _print_notes(notes: Mapping[str | None, int]) -> None:
-    print_errors("Caution", (f"{text} [{number}]" for text, number in notes.items()))

@@ -8,7 +8,16 @@ import click
 
 import voxtrace as vt
 from voxtrace.cli import _options as options
-from voxtrace.cli._output import echo, exit_if_failed, print_errors, print_table, printable
+from voxtrace.cli._output import (
+    count_of,
+    decimals,
+    echo,
+    exit_if_failed,
+    numbered_notes,
+    print_notes,
+    print_rows,
+    printable,
+)
 from voxtrace.cli._selection import read_inputs, select, selection_options
 from voxtrace.io.atomic import check_outputs
 
@@ -23,10 +32,19 @@ from voxtrace.io.atomic import check_outputs
     type=Path,
     help="The list to write, or to add to.",
 )
+@click.option("--speaker", metavar="NAME", help="Who speaks in every recording given.")
+@options.voice()
 @options.comparison_model
 @selection_options()
 @options.scheduler
-def enrol(inputs: tuple[Path, ...], output: Path, model: Path | None, **selection: Any) -> None:
+def enrol(
+    inputs: tuple[Path, ...],
+    output: Path,
+    speaker: str | None,
+    voice: int | None,
+    model: Path | None,
+    **selection: Any,
+) -> None:
     """Save known speakers as a list, so that `search` need not analyse them again.
 
     INPUT is a folder with a subfolder or a recording for each speaker, a manifest, or a recording.
@@ -36,11 +54,15 @@ def enrol(inputs: tuple[Path, ...], output: Path, model: Path | None, **selectio
     Examples:
       voxtrace enrol suspects/ -o suspects.safetensors
       voxtrace enrol more.csv -o suspects.safetensors
+      voxtrace enrol interview.wav --voice 2 --speaker A -o suspects.safetensors
     """
-    found = vt.enrol(select(read_inputs(*inputs), selection), output, model=model)
+    recordings = select(read_inputs(*inputs), selection)
+    found = vt.enrol(recordings, output, model=model, speaker=speaker, voice=voice)
+    if found.corrected:
+        echo(f"Corrected the sex of {count_of(found.corrected, 'speaker')}.")
     echo(
-        f"Added {found.added:,} recordings; {printable(output)} holds {found.recordings:,}, "
-        f"of {found.speakers:,} speakers."
+        f"Added {count_of(found.added, 'recording')}; {printable(output)} holds "
+        f"{found.recordings:,}, of {count_of(found.speakers, 'speaker')}."
     )
     exit_if_failed(found.errors)
 
@@ -81,16 +103,22 @@ def link(
     found = vt.link(recordings, model=model)
     if csv:
         write_table(csv, Link._fields, found.rows, used)
+        if cautioned := sum(bool(row.cautions) for row in found.rows):
+            echo(f"See the cautions of {count_of(cautioned, 'recording')} in the table.", err=True)
     else:
         rows = sorted((row for row in found.rows if row.group), key=lambda row: row.group or 0)
         count = Link._fields.index("other_groups") + any(row.other_groups for row in rows)
-        print_table(None, Link._fields[:count], [row[:count] for row in rows])
-        print_errors("Caution", dict.fromkeys(row.cautions for row in rows if row.cautions))
+        columns = {name: [getattr(row, name) for row in rows] for name in Link._fields[:count]}
+        columns["log10_lr"] = [decimals(row.log10_lr) for row in rows]
+        notes = numbered_notes(cautions := [row.cautions for row in rows])
+        print_rows(columns, cautions, notes)
+        print_notes(notes)
     if plot and found.voices:
         save_figure(plot, link_figure(found), used)
     sizes = list(Counter(found.voice_groups.tolist()).values())
     echo(
-        f"{len(found.voices):,} voices: {len(sizes) - sizes.count(1):,} groups, and "
+        f"{count_of(len(found.voices), 'voice')}: "
+        f"{count_of(len(sizes) - sizes.count(1), 'group')}, and "
         f"{sizes.count(1):,} alone. These are leads and not evidence."
     )
     exit_if_failed([row.error for row in found.rows if row.error])

@@ -60,5 +60,6 @@ def _require_doubt(parting: Parting) -> None:
     if parting.is_sure:
         raise RefusalError(
             f"holds {parting.diarization.in_words()}, and a known recording must hold one. Choose "
-            "it with `compare --known-voice` or a case file's `voice`, or select its times"
+            "it with `compare --known-voice`, `enrol --voice` or a case file's `voice`, or select "
+            "its times"
         )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -56,15 +56,20 @@ class _Block:
     cautions: tuple[tuple[str, ...], ...]
     """These three have an entry for each recording."""
     columns: PrintColumns
+    parted: tuple[int, ...] = ()
+    """The places of those that are one voice of several."""
 
     @classmethod
     def of(cls, entries: Sequence[Entry]) -> Self:
         speakers, prints = zip(*entries, strict=True)
         names, cautions = zip(*((one.name, one.cautions) for one in prints), strict=True)
-        return cls(speakers, names, cautions, PrintColumns.of(prints))
+        parted = tuple(i for i, one in enumerate(prints) if one.parted)
+        return cls(speakers, names, cautions, PrintColumns.of(prints), parted)
 
     def entries(self) -> list[Entry]:
         prints = self.columns.prints(self.names, self.cautions)
+        for i in self.parted:
+            prints[i] = replace(prints[i], parted=True)
         return [Entry(*pair) for pair in zip(self.speakers, prints, strict=True)]
 
 
