@@ -241,3 +241,12 @@ def test_link_marks_copies_and_gives_the_cautions_of_the_nearest_pair(cli, examp
     assert "No ratio" in figure.legends[0].get_texts()[0].get_text()
     printed = cli("link", original, copy)
     assert ("1 group," in printed.stdout, "no ratio. [1]" in printed.stderr) == (True, True)
+
+
+@pytest.mark.parametrize("length", [20, 45, 200])
+def test_long_names_stay_inside_the_picture(length):
+    names = ["a" * length + str(i) for i in range(12)]
+    figure = link_figure(linking.Links([], names, np.arange(12) // 3 + 1, np.zeros((12, 12))))
+    figure.draw_without_rendering()
+    drawn = figure.get_tightbbox()
+    assert 0 <= drawn.x0 < drawn.x1 <= figure.get_figwidth()

@@ -18,7 +18,7 @@ _FULL_COLOUR_LOG10_LR = 1.5
 def link_figure(found: Links) -> Figure:
     """Few voices are named; of many, the larger groups are numbered."""
     count = len(found.voices)
-    figure, step = Figure(figsize=(11, 8), layout="constrained"), count // _MOST_SQUARES + 1
+    figure, step = Figure(figsize=(10, 8), layout="constrained"), count // _MOST_SQUARES + 1
     axes = figure.add_subplot(title="Voices by group: leads, not evidence", facecolor=_GREY)
     image = axes.imshow(
         found.log10_lr[::step, ::step],
@@ -26,6 +26,7 @@ def link_figure(found: Links) -> Figure:
         vmin=-_FULL_COLOUR_LOG10_LR,
         vmax=_FULL_COLOUR_LOG10_LR,
         extent=(0, count, count, 0),
+        aspect="auto",  # with a fixed shape, the layout lets long names run off the page
     )
     figure.colorbar(image, label="log10 likelihood ratio of the pair", shrink=0.6, extend="both")
     groups, starts, sizes = np.unique(found.voice_groups, return_index=True, return_counts=True)
