@@ -14,12 +14,13 @@ import pytest
 import voxtrace as vt
 from calls import saved, voice
 from voxtrace import augment, progress
-from voxtrace.case import matching
+from voxtrace.case import case_reference, matching
 from voxtrace.case.case_reference import CaseReference
 from voxtrace.case.exhibits import Exhibit, Heard
 from voxtrace.case.reference_set import ReferenceSet
 from voxtrace.case.trial_cautions import OTHER_SEX
 from voxtrace.io import examples
+from voxtrace.io.file_format import FileFormat
 from voxtrace.io.recording import as_recording
 
 TYPED = "<script>x</script> & {{7*7}} " + "long" * 60
@@ -92,7 +93,7 @@ def test_the_report_holds_the_case_as_text_and_its_command_repeats_it(
     text = html.unescape(page)
     cllr = findings.results[0].validation.validation.recalibrated_summary.cllr
     for expected in (
-        *(TYPED, "<i>É</i>", "<b>one", "<u>AB/1", "<em>voices", "pcm_16, 16,000 Hz, mono"),
+        *(TYPED, "<i>É</i>", "<b>one", "<u>AB/1", "<em>voices", "16-bit PCM, 16,000 Hz, mono"),
         f"Cllr {cllr.value:.2f} (95% interval {cllr.low:.2f} to {cllr.high:.2f}) on 4 speakers",
         *("No ratio can be given", "must not be multiplied", "ENFSI", "Signature"),
     ):
@@ -206,6 +207,46 @@ def test_the_case_s_audio_is_left_out_and_its_suspect_is_noticed(folder, tmp_pat
         "kristin",
         "ljspeech",
     }
+
+
+def test_every_listed_recording_is_used_or_counted_under_one_reason(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(case_reference, "LEAST_TO_ADAPT", 2)
+    corpus = [x for x in vt.read_corpus(folder / "manifest.csv") if x.session in "12"]
+    both = [voice("kristin", 3), voice("norman", 3)]
+    vt.save(
+        two := tmp_path / "two.wav", np.concatenate([x.samples for x in both]), both[0].sample_rate
+    )
+    corpus += [
+        vt.Recording("hers", two, "kristin"),
+        vt.Recording("his", two, "norman"),
+        vt.Recording("brief", folder / "kristin-4.opus", "kristin", end=1),
+        vt.Recording("absent", tmp_path / "absent.wav", "kristin"),
+    ]
+    known, questioned = voices_of(folder / "cori-1.opus", folder / "cori-3.opus")
+    found = CaseReference(corpus, [known], [questioned], None).validated([questioned])
+    assert set(found.left_out_in_words()) == {
+        "1 recording with more than one voice: hers",
+        "1 recording with too little usable speech: brief",
+        "1 recording that could not be read as listed: absent",
+        '2 recordings of "cori", to keep the case out',
+        "5 recordings of speakers who are not women",
+    }
+    assert (found.used, len(found.recordings)) == (4, 14)
+    assert not re.search("known recording|his:", " ".join(found.validation.left_out))
+
+
+@pytest.mark.parametrize(
+    ("codec", "words"),
+    [
+        ("gsm_ms in wav", "GSM telephone audio (WAV file)"),
+        ("gsm in gsm", "GSM telephone audio"),
+        ("pcm_s24be in aiff", "uncompressed 24-bit PCM (AIFF file)"),
+        ("pcm_16 in flac", "lossless FLAC"),
+        ("aac in mov,mp4,m4a,3gp,3g2,mj2", "AAC (MP4 file)"),
+    ],
+)
+def test_a_format_is_stated_plainly(codec, words):
+    assert FileFormat(codec, 8000, 1, 1.0, 1).in_words().startswith(f"{words}, 8,000 Hz")
 
 
 def test_a_reference_gets_the_conditions_of_the_case_but_not_twice(folder, tmp_path):

@@ -1,5 +1,6 @@
 """Validates the model for one case: on speakers like its own, in conditions like its own."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,7 @@ from voxtrace.case.analysis import DECIDED
 from voxtrace.case.exhibits import Voice, versions_of
 from voxtrace.case.matching import Measures
 from voxtrace.case.pair_scores import Model
-from voxtrace.case.reference_set import ReferenceSet, p_female
+from voxtrace.case.reference_set import Omission, ReferenceSet, p_female
 from voxtrace.case.validating import POPULATION, Validation
 from voxtrace.errors import InputError, RefusalError, naming
 from voxtrace.io.corpus import Corpus, as_corpus
@@ -24,6 +25,7 @@ from voxtrace.speaker.recalibration import LEAST_TO_ADAPT
 from voxtrace.speech.copies import share_audio
 
 _PEOPLE = {"F": "women", "M": "men"}
+_MOST_NAMED = 8
 
 
 class Side(NamedTuple):
@@ -48,6 +50,28 @@ class CaseValidation:
     """All of the reference, as it was given."""
     versions: dict[Path, Version]
     seed: int
+    omitted: tuple[Omission, ...]
+    """Those of the `recordings` that are missing from one side or both."""
+    used: int
+    """How many of the `recordings` were matched to the case."""
+    copied_pairs: int
+    """How many pairs of those were no trial, because they share audio."""
+
+    def left_out_in_words(self) -> list[str]:
+        """A count for each reason, with the names of the recordings that are at fault."""
+        by_reason = defaultdict(list)
+        for omission in self.omitted:
+            by_reason[omission.reason].append(omission)
+        lines = []
+        for reason, omissions in by_reason.items():
+            names = [x.recording.name for x in omissions if x.error]
+            if len(names) > _MOST_NAMED:
+                names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED:,} more"]
+            named = f": {', '.join(names)}" if names else ""
+            lines.append(f"{_counted(len(omissions), 'recording')} {reason}{named}")
+        if self.copied_pairs:
+            lines.append(f"{_counted(self.copied_pairs, 'pair')} of recordings that share audio")
+        return lines
 
     def in_words(self) -> str:
         """The speakers and the Cllr, on one line."""
@@ -119,7 +143,19 @@ class CaseReference:
             raise RefusalError(f"the reference, as matched to the case: {error}") from None
         misfits = [line for x in sides for line in matching.misfits(x.name, x.case, x.reference)]
         cautions = (*self._cautions, *misfits, *found.cautions)
-        return CaseValidation(found, sides, cautions, self._recordings, self._versions, self._seed)
+        # Each side's omissions begin with those of the reference as it was recorded.
+        both = ReferenceSet([], left.omitted + right.omitted[len(self._recorded.omitted) :])
+        return CaseValidation(
+            found,
+            sides,
+            cautions,
+            self._recordings,
+            self._versions,
+            self._seed,
+            tuple(both.omitted),
+            used=len(self._recorded.members),
+            copied_pairs=len(found.left_out) - len(both.left_out),
+        )
 
     def _matched(self, side: str, voices: Sequence[Voice]) -> tuple[ReferenceSet, Side]:
         applied = matching.degradations(voices, self._recorded)
@@ -147,7 +183,9 @@ class CaseReference:
             reasons[recorded.speakers[j]] = f"has {copy}, which shares audio with {exhibit}"
         for speaker, reason in reasons.items():
             self._cautions.append(f'The reference speaker "{speaker}" {reason}, and was left out.')
-        if not (kept := recorded.only([name not in reasons for name in recorded.speakers])).members:
+        named = ", ".join(f'"{speaker}"' for speaker in reasons)
+        kept = recorded.without(lambda x: x.speaker in reasons, f"of {named}, to keep the case out")
+        if not kept.members:
             raise RefusalError("the reference holds only the speakers of the case's own audio")
         return kept
 
@@ -170,7 +208,12 @@ class CaseReference:
         """The speakers of the known speaker's sex, if they are enough by themselves."""
         if (sex := _sex(known)) is None:
             return recorded
-        alike = recorded.only([member.recording.sex == sex for member in recorded.members])
+        # An unusable recording was not heard, so it may have only its speaker's sex to go by.
+        sexes = {x.recording.speaker: x.recording.sex for x in recorded.members}
+        alike = recorded.without(
+            lambda x: (x.sex or sexes.get(x.speaker, sex)) != sex,
+            f"of speakers who are not {_PEOPLE[sex]}",
+        )
         count, total = len(set(alike.speakers)), len(set(recorded.speakers))
         if not count:
             raise RefusalError(
@@ -188,6 +231,10 @@ class CaseReference:
             f"{_PEOPLE[sex]}, so the others were used too, each against their own sex."
         )
         return recorded
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _sex(known: Sequence[Voice]) -> str | None:

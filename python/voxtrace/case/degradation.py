@@ -10,6 +10,7 @@ from voxtrace import arguments, augment
 from voxtrace.case.pauses import Pauses
 from voxtrace.dsp.stretching import disguise
 from voxtrace.io.audio import Audio
+from voxtrace.io.file_format import codec_in_words
 from voxtrace.io.recording import Source, as_stream, named
 from voxtrace.speech.front_end import CASEWORK
 from voxtrace.speech.passages import Speech
@@ -91,14 +92,14 @@ class Degradation:
         steps = {
             **{name: f"{name} shifted by {size} semitones{apart}" for name in DISGUISES},
             "room": "a random room, microphone and noise",
-            "phone": "a random room and telephone",
+            "phone": "a simulated call, with a random room, handset and telephone band",
         }
         words = [
             self.seconds and f"an excerpt of {self.seconds:g} s",
             *(steps[step] for step in self.steps),
             self.bandwidth_hz and f"cut off at {self.bandwidth_hz:,.0f} Hz",
             self.noise and "the noise of the exhibit's pauses",
-            self.codec and f"the codec {self.codec}",
+            self.codec and f"coded as {codec_in_words(self.codec)}",
             self.speech_seconds and f"cut to {self.speech_seconds:.1f} s of speech",
         ]
         return [text for text in words if isinstance(text, str)]

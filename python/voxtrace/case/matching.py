@@ -139,7 +139,9 @@ def in_words(applied: Sequence[Degradation | None]) -> str:
     """What was done to a side of the reference, and to how many of its recordings."""
     counts = Counter(words for how in applied if how for words in how.in_words())
     parts = [
-        words if count == len(applied) else f"{words} ({count} of {len(applied)} recordings)"
+        words
+        if count == len(applied)
+        else f"{words} (only the {count} of {len(applied)} recordings that needed it)"
         for words, count in counts.items()
     ]
     return "; ".join(parts) or "as recorded"

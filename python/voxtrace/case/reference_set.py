@@ -1,10 +1,9 @@
 """The recordings of a reference population: analysed as they are, degraded, and paired."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from voxtrace import batch
 from voxtrace.case.degradation import Degradation
 from voxtrace.case.pair_scores import Model
-from voxtrace.errors import InputError, VoxtraceError, naming
+from voxtrace.errors import InputError, RefusalError, VoxtraceError, naming
 from voxtrace.io.audio import Audio
 from voxtrace.io.recording import Recording
 from voxtrace.io.selection import Segments
@@ -35,26 +34,56 @@ class Member(NamedTuple):
     voiceprint: Voiceprint
 
 
+class Omission(NamedTuple):
+    """One recording that is not used."""
+
+    recording: Recording
+    reason: str
+    """In a few words, which others may share."""
+    error: str | None = None
+    """None if it was left out by choice."""
+
+
+class _SeveralVoicesError(RefusalError):
+    """A recording does not say which of its voices is its speaker's."""
+
+
 @dataclass(frozen=True, eq=False)
 class ReferenceSet:
     """A population as recorded, or as degraded for one side of a case."""
 
     members: list[Member]
-    left_out: list[str]
-    """Why other recordings could not be used."""
+    omitted: list[Omission]
+    copies: list[str] = field(default_factory=list)
+    """A message for each pair that is no trial, because it shares audio."""
 
     @classmethod
     def of(cls, recordings: Sequence[Recording], model: Model) -> Self:
         """Analyse each as `compare` does a known recording, so one of several voices is refused."""
         require_unseen([r.speaker for r in recordings], comparison_model(model).speakers)
         work = partial(_member, model)
-        found = cls._gathered([*batch.each_or_error(work, recordings, "Analysing the reference")])
+        outcomes = [*batch.each_or_error(work, recordings, "Analysing the reference")]
+        found = cls._gathered(recordings, outcomes, _plain_reason)
         return replace(found, members=_with_sexes(found.members))
 
     @classmethod
-    def _gathered(cls, outcomes: Sequence[Member | VoxtraceError]) -> Self:
-        errors = [str(x) for x in outcomes if isinstance(x, VoxtraceError)]
-        return cls([x for x in outcomes if isinstance(x, Member)], errors)
+    def _gathered(
+        cls,
+        recordings: Sequence[Recording],
+        outcomes: Sequence[Member | VoxtraceError],
+        reason: Callable[[VoxtraceError], str],
+    ) -> Self:
+        omitted = [
+            Omission(recording, reason(outcome), str(outcome))
+            for recording, outcome in zip(recordings, outcomes, strict=True)
+            if isinstance(outcome, VoxtraceError)
+        ]
+        return cls([x for x in outcomes if isinstance(x, Member)], omitted)
+
+    @property
+    def left_out(self) -> list[str]:
+        """Why some recordings, or pairs of them, could not be used."""
+        return [*dict.fromkeys(x.error for x in self.omitted if x.error), *self.copies]
 
     @property
     def prints(self) -> list[Voiceprint]:
@@ -66,9 +95,14 @@ class ReferenceSet:
         """One name for each member."""
         return [str(member.recording.speaker) for member in self.members]
 
-    def only(self, kept: Sequence[bool]) -> Self:
-        """Some of the members."""
-        return replace(self, members=list(compress(self.members, kept)))
+    def without(self, is_unwanted: Callable[[Recording], bool], reason: str) -> Self:
+        """An unwanted recording that was unusable too counts under this `reason` alone."""
+        omitted = [
+            Omission(x.recording, reason) if x.error and is_unwanted(x.recording) else x
+            for x in self.omitted
+        ]
+        omitted += [Omission(x.recording, reason) for x in self.members if is_unwanted(x.recording)]
+        return type(self)([x for x in self.members if not is_unwanted(x.recording)], omitted)
 
     def degraded(
         self, side: str, degradations: Sequence[Degradation | None], model: Model, seed: int
@@ -78,13 +112,17 @@ class ReferenceSet:
         seeds = [(seed, first + i) for i in range(len(self.members))]
         jobs = list(zip(self.members, degradations, seeds, strict=True))
         label = f"Degrading the {side} side" * any(degradations)
-        found = self._gathered([*batch.each_or_error(partial(_degraded, model, side), jobs, label)])
-        return replace(found, left_out=self.left_out + found.left_out)
+        found = self._gathered(
+            [member.recording for member in self.members],
+            [*batch.each_or_error(partial(_degraded, model, side), jobs, label)],
+            lambda _: f"unusable on the {side} side, once degraded",
+        )
+        return replace(found, omitted=self.omitted + found.omitted)
 
     def paired(self, questioned: "ReferenceSet | None") -> tuple[Self, Pairs]:
         """The fair trials within this set, or against another; and the set that they index."""
         members = self.members + (questioned.members if questioned else [])
-        left_out = list(dict.fromkeys(self.left_out + (questioned.left_out if questioned else [])))
+        both = type(self)(members, self.omitted + (questioned.omitted if questioned else []))
         recordings = [member.recording for member in members]
         try:
             pairs = Pairs.fair(
@@ -94,13 +132,14 @@ class ReferenceSet:
                 np.arange(len(members)) < len(self.members) if questioned else None,
             ).of_both_kinds()
             pairs, copies = _without_copies(pairs, members)
-            left_out += copies
+            both = replace(both, copies=copies)
             if len(np.unique(pairs.same)) < 2:
                 raise InputError("too few pairs remain without those that share audio")
         except InputError as error:
+            left_out = both.left_out
             cause = f"; {len(left_out)} left out, such as {left_out[0]}" if left_out else ""
             raise InputError(f"{error}{cause}") from None
-        return type(self)(members, left_out), pairs
+        return both, pairs
 
 
 def p_female(prints: Sequence[Voiceprint]) -> float:
@@ -139,8 +178,21 @@ def _member(model: Model, recording: Recording) -> Member:
     voiceprint = partial(scorer.voiceprint, keep_embeddings=True)
     part, result = CallPrints.of(recording, voiceprint, scorer.turn_finder).as_known
     if isinstance(result, VoxtraceError):
+        if part.diarization.voices > 1:
+            raise _SeveralVoicesError(
+                f"{recording.name}: holds {part.diarization.in_words()}, and a reference recording "
+                "must hold one. To use it, select its speaker's times in a manifest"
+            )
         raise result
     return Member(recording, part.stretches, result)
+
+
+def _plain_reason(error: VoxtraceError) -> str:
+    if isinstance(error, _SeveralVoicesError):
+        return "with more than one voice"
+    if isinstance(error, RefusalError):
+        return "with too little usable speech"
+    return "that could not be read as listed"
 
 
 def _degraded(
