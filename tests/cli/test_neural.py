@@ -61,7 +61,9 @@ def test_a_disguised_voice_is_found_among_others(model, manifest, cli, example, 
     rows = [[x.path, x.speaker] for x in vt.read_corpus(manifest) if x.name != "john-2.opus"]
     write_table(known, ["path", "speaker"], rows)
     cli("disguise", example("john-2"), call := tmp_path / "call.wav", "--pitch", 5)
-    assert cli("search", known, call, "--model", model, "--csv", tmp_path / "o.csv").exit_code == 0
+    saved = tmp_path / "list.safetensors"
+    assert cli("enrol", known, "-o", saved, "--model", model).exit_code == 0
+    assert cli("search", saved, call, "--model", model, "--csv", tmp_path / "o.csv").exit_code == 0
     found = {row["speaker"]: float(row["score"]) for row in rows_of(tmp_path / "o.csv")}
     assert found["john"] > max(found[name] for name in ("cori", "kristin", "ljspeech"))
 

@@ -162,6 +162,7 @@ def test_what_is_no_network_is_named(network, tmp_path, example):
         (tmp_path / "empty", "empty: holds no .onnx file"),
         (tmp_path, r"holds 2 networks \(cut.onnx, tiny.onnx\)"),
         ("models/missing.onnx", "missing.onnx: No such file"),
+        ("./models/missing", "missing: No such file"),
     ]:
         with pytest.raises(vt.InputError, match=message):
             NeuralEmbedder.open(given)

@@ -39,7 +39,7 @@ class EncoderFile:
     def find(cls, given: PathLike) -> Self:
         """From a file, a folder that holds one, or OWNER/REPOSITORY[@REVISION][:FILE]."""
         path = as_path(given)
-        on_hub = _HUB_NAME.fullmatch(path.as_posix())
+        on_hub = _HUB_NAME.fullmatch(given) if isinstance(given, str) else None
         if os.path.lexists(path) or not on_hub or on_hub["repository"].endswith(_SUFFIX):
             path = _on_disk(path)
             return cls(str(path.absolute()), None, _sha256(_contents(path)))
