@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any
 
 import numpy as np
@@ -41,13 +42,11 @@ def cases(inputs: Inputs) -> Iterator[Case]:
             target=5,
         )
 
-    ours, theirs = inputs.folder / "raised", inputs.folder / "raised by peer"
-    theirs.mkdir()
     command = [sys.executable, "-m", "voxtrace", "disguise", "--pitch=4", "--out-dir"]
-    loop = partial(_into_folder, ["sh", "-ec", _LOOP, "sh"], theirs, paths)
+    loop = partial(_into_folder, ["sh", "-ec", _LOOP, "sh"], inputs.folder, paths)
     yield case(
         "voxtrace disguise, whole process",
-        ours=partial(_into_folder, command, ours, paths),
+        ours=partial(_into_folder, command, inputs.folder, paths),
         peers={"soundstretch": loop} if shutil.which("soundstretch") else {},
         agree=_same_files,
         target=3,
@@ -69,7 +68,8 @@ def _same_table(ours: Any, theirs: Any, peer: str) -> None:
     )
 
 
-def _into_folder(command: list[str], folder: Path, paths: list[Path]) -> Path:
+def _into_folder(command: list[str], parent: Path, paths: list[Path]) -> Path:
+    folder = Path(mkdtemp(dir=parent))  # a new one, since `disguise` replaces no file
     subprocess.run([*command, folder, *paths], check=True, capture_output=True)
     return folder
 
