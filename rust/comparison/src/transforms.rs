@@ -39,6 +39,7 @@ fn race_spectra([length, hop, size]: [usize; 3]) -> [f64; 2] {
         energy: None,
         logarithm: None,
         projection: None,
+        shape: None,
     };
     let mut ours = |out: &mut [f32]| features.compute(&samples, out).expect("no stage can misfit");
 
