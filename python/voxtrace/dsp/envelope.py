@@ -62,7 +62,7 @@ class LeakRepair(EnvelopeShift):
     """
 
     top_hz: float = 8000.0
-    """Nothing above this is looked at or changed."""
+    """Nothing above this is looked at, and it all gets one gain."""
 
     def _filter(self, channels: Floats, out: Floats) -> None:
         size = self.frame_size

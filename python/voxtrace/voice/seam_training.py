@@ -17,12 +17,12 @@ from voxtrace.progress import track
 from voxtrace.speech.front_end import CASEWORK, RATE
 from voxtrace.voice.clips import Rng, transmitted
 from voxtrace.voice.splices import (
-    CONTEXT,
     DROPPED,
-    N_SEAM_FEATURES,
+    N_SEAM_INPUTS,
     REPEATED,
     SEAM_ODDS,
     seam_features,
+    seam_inputs,
 )
 from voxtrace.voice.traces import frame_traces
 
@@ -43,11 +43,10 @@ def train_seams(sources: Sequence[Source], clips: int, rng: Rng) -> Network:
         raise InputError("the recordings hold no speech")
     features, nearness, kinds = map(np.concatenate, zip(*made, strict=True))
     steps, rows = _STEPS_PER_CLIP * clips, np.arange(_BATCH)
-    descent = Descent([len(CONTEXT) * N_SEAM_FEATURES, *_HIDDEN, 2], steps, rng, 4e-3, 0.1)
+    descent = Descent([N_SEAM_INPUTS, *_HIDDEN, 2], steps, rng, 4e-3, 0.1)
     for _ in track(range(steps), "Learning seams", steps):
         frames = rng.integers(len(features), size=_BATCH)
-        seen = features.take(frames[:, None] + CONTEXT, 0, mode="clip").reshape(_BATCH, -1)
-        *inputs, outputs = descent.network.layers(seen.astype(np.float32))
+        *inputs, outputs = descent.network.layers(seam_inputs(features, frames))
         slope, own = np.zeros_like(outputs), (rows, kinds[frames])
         slope[own] = (sigmoid(outputs[own] + SEAM_ODDS) - nearness[frames]) / _BATCH
         descent.step(inputs, slope)

@@ -7,6 +7,7 @@ them, frame by frame, have a rhythm that no voice has.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp.products import matmul
@@ -18,11 +19,12 @@ from voxtrace.voice.traces import N_TRACES, copy_shares
 
 DROPPED, REPEATED = 0, 1
 """What a splicer does with pieces: to lower a voice or hurry it, and to raise or slow it."""
-CONTEXT = np.arange(-2, 3)
+_CONTEXT = np.arange(-2, 3)
 SEAM_ODDS = -1.6
 """The log odds of a seam in a frame of spliced speech. The network's outputs are added to it."""
 _BAND_EDGES_HZ = (90, 500, 1000, 1750, 2750, 3750, 5400, 7100)
-N_SEAM_FEATURES = N_TRACES + 3 * (len(_BAND_EDGES_HZ) - 1) + 4
+_N_SEAM_FEATURES = N_TRACES + 3 * (len(_BAND_EDGES_HZ) - 1) + 4
+N_SEAM_INPUTS = len(_CONTEXT) * _N_SEAM_FEATURES
 N_SPLICE_TERMS = 6
 OWN_TERMS = {DROPPED: [0, 2], REPEATED: [1, 3, 4, 5]}
 """In a long recording each kind of seam also gives the other's rhythm, which must not count
@@ -41,7 +43,7 @@ _MOST_LOG_ODDS = 5
 
 
 def seam_features(passage: Passage, traces: Floats) -> Floats:
-    """(speech frames, N_SEAM_FEATURES): the traces, and how abruptly the spectrum and F0 move."""
+    """For each speech frame: the traces, and how abruptly the spectrum and F0 move."""
     edges = passage.front_end.bin_hertz.searchsorted(_BAND_EDGES_HZ)
     bands = np.eye(len(edges) - 1, dtype=np.float32).repeat(np.diff(edges), axis=0)
     power = passage.power[:, edges[0] : edges[-1]]
@@ -57,11 +59,16 @@ def seam_features(passage: Passage, traces: Floats) -> Floats:
     return np.hstack([traces, spectrum, np.column_stack(source)], dtype=np.float32)
 
 
+def seam_inputs(features: NDArray[np.floating], frames: NDArray[np.intp]) -> Floats:
+    """What the network sees of some `frames`: the `seam_features` of each and its neighbours."""
+    rows = features.take(frames[:, None] + _CONTEXT, 0, mode="clip")
+    return np.asarray(rows.reshape(len(frames), -1), np.float32)
+
+
 def splice_terms(seams: Network, passage: Passage, traces: Floats) -> Doubles:
     """The rhythm of each kind of seam, how far it passes chance, and how often there is a copy."""
     features = seam_features(passage, traces)
-    rows = features.take(np.arange(len(features))[:, None] + CONTEXT, 0, mode="clip")
-    guesses = sigmoid(seams(rows.reshape(len(rows), -1)) + SEAM_ODDS)
+    guesses = sigmoid(seams(seam_inputs(features, np.arange(len(features)))) + SEAM_ODDS)
     tracks = np.zeros((2, passage.frames[-1] - passage.frames[0] + 1))
     tracks[:, passage.frames - passage.frames[0]] = (guesses - guesses.mean(axis=0)).T
     rhythms = [rhythm(track, passage.front_end.hop_ms) for track in tracks]
@@ -101,7 +108,7 @@ class Splicing:
     """Most changes of pitch leave splices, but so does a change of tempo, which is no disguise."""
 
     seams: Network
-    """From `seam_features` in `CONTEXT`, the signs of a seam of each kind."""
+    """From `seam_inputs`, the signs of a seam of each kind."""
     coefficients: Doubles
     """(2, 1 + N_SPLICE_TERMS): the log likelihood ratios of pieces dropped and pieces repeated."""
     pitch_share: float
@@ -113,7 +120,7 @@ class Splicing:
         shares = 0 <= self.pitch_share < 1 and 0 <= self.tempo_share < 1
         if self.coefficients.shape != (2, 1 + N_SPLICE_TERMS) or not shares:
             raise InputError("the splicing needs two rows of coefficients, and shares under 1")
-        if (self.seams.n_inputs, self.seams.n_outputs) != (len(CONTEXT) * N_SEAM_FEATURES, 2):
+        if (self.seams.n_inputs, self.seams.n_outputs) != (N_SEAM_INPUTS, 2):
             raise InputError("the network that finds seams does not fit its features")
 
     def ratios(self, terms: Doubles) -> Doubles:
