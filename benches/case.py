@@ -20,5 +20,7 @@ class Case:
     """Speed is `amount` per second, in this unit: "x real time" if `amount` is seconds of audio."""
     target: float | None = None
     """The least ratio to the fastest peer that we aim for."""
+    is_batch: bool = False
+    """Whether it is timed on two threads even if it is slow."""
     flop: float | None = None
     """Arithmetic of a dense implementation, for the share of the hardware's peak."""

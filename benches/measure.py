@@ -117,7 +117,7 @@ def _result(
 ) -> Result:
     calls = {OURS: case.ours, **case.peers}
     peaks = {name: peak_bytes(call) for name, call in calls.items()} if memory else {}
-    if in_full and os.cpu_count() > 1 and (first[OURS] < _SLOW or case.target):
+    if in_full and os.cpu_count() > 1 and (first[OURS] < _SLOW or case.target or case.is_batch):
         calls[TWO_THREADS] = case.ours
     best = _least_seconds(calls, seconds)
     # For a slow call, the run that was checked is as good a sample as any.

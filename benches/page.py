@@ -8,7 +8,7 @@ from benches.measure import Result
 from benches.table import factor, markdown, ratio, speed
 
 SHORT = "2 s"
-_LONG, _FILES = "4 min", "200 files of 2 s"
+_LONG, _FILES, _BATCH = "4 min", "200 files of 2 s", "40 files of 30 s"
 ROWS = {
     "A librosa feature script, whole process": _FILES,
     "A Parselmouth voice report, whole process": _FILES,
@@ -42,11 +42,14 @@ ROWS = {
     "NAP fit and Gram": "530 x 39,936",
     "analyze": "30 s",
     "compare": "2 x 30 s",
+    "analyze, a batch": _BATCH,
+    "score, half disguised": _BATCH,
+    "search": _BATCH,
 }
 """Each work with its input. Where there is a row for 2 s too, the page shows its ratios beside."""
 SUBJECTS = [
     *("many_files", "librosa_calls", "praat_calls", "spectral", "voice"),
-    *("signal", "files", "mixture", "casework"),
+    *("signal", "files", "mixture", "casework", "batches"),
 ]
 _COLUMNS = ["work", "input", "voxtrace", "fastest peer", "ratio", "AVX2", "on 2 s", "on 2 s, AVX2"]
 _START, _END = "<!-- `make bench-page` writes from here -->", "<!-- to here. -->"

@@ -31,7 +31,6 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     timed = partial(Case, unit="x real time")
     yield timed("analyze", "30 s", partial(vt.analyze, call), amount=30)
     yield timed("analyze", "4 min", partial(vt.analyze, inputs.long_wav), amount=240)
-    yield timed("analyze", "20 files", lambda: [*map(vt.analyze, copies)], amount=seconds)
     yield timed("restore", "30 s", partial(vt.restore, call), amount=30)
     yield timed("compare", "2 x 30 s", partial(vt.compare, known, call), amount=60)
     takes = [recording.load(rate).samples for recording in corpus[:8]]
@@ -64,9 +63,6 @@ def cases(inputs: Inputs) -> Iterator[Case]:
     vt.save(third := folder / "third.wav", np.resize(others, 30 * rate), rate)
     both = partial(vt.compare, third, two)
     yield timed("compare", "30 s and two voices", both, amount=30 + talk.seconds)
-    listed = vt.read_trials(trials)
-    yield timed("score, half disguised", "40 files", partial(vt.score, listed), amount=2 * seconds)
-    yield timed("search", "21 files", partial(vt.search, call, corpus), amount=seconds + 30)
     saved, case = folder / "known.safetensors", folder / "case.toml"
 
     def enrol() -> None:
