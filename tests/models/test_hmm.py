@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import voxtrace as vt
+from voxtrace import _native
 from voxtrace.models.descent import Descent
 from voxtrace.models.hmm import state_posteriors
 
@@ -43,3 +44,12 @@ def test_descent_learns_what_no_linear_map_can():
         *inputs, outputs = descent.network.layers(rows)
         descent.step(inputs, (outputs - wanted) / len(rows))
     assert np.abs(descent.network(rows) - wanted).mean() < 0.03
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_likeliest_changes_are_those_of_the_best_of_all_paths(seed):
+    logs, paths = np.random.default_rng(seed).normal(0, 2, (7, 3)), np.indices([3] * 7).T
+    paths = paths.reshape(-1, 7)
+    totals = logs[np.arange(7), paths].sum(axis=1) - 1.5 * np.count_nonzero(np.diff(paths), axis=1)
+    wanted = np.flatnonzero(np.diff(paths[totals.argmax()])) + 1
+    assert _native.hmm.likeliest_changes(logs, 1.5) == wanted.tolist()

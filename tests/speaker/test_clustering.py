@@ -5,8 +5,10 @@ import pytest
 
 import voxtrace as vt
 from calls import call, voice
+from voxtrace import _native
+from voxtrace.models.hmm import state_posteriors
 from voxtrace.speaker import diarizer_training
-from voxtrace.speaker.clustering import Track, by_first_turn
+from voxtrace.speaker.clustering import Track, by_first_turn, contrasts
 from voxtrace.speaker.comparison_model import comparison_model
 from voxtrace.speaker.diarizer import Windowing, shipped_diarizer
 from voxtrace.speaker.frame_training import contrast_gradient
@@ -92,3 +94,50 @@ def test_supervectors_can_serve_as_the_embedder_of_a_diarizer(manifest, monkeypa
     audio, truth = call("cori", "john")
     found = vt.diarize(audio, speakers=2, model=fitted)
     assert vt.diarization_error(truth, found.turns, collar=0.25).rate < 0.1
+
+
+def drawn_track(seed, windows):
+    rng = np.random.default_rng(seed)
+    voices = rng.integers(3, size=windows // 10).repeat(10)
+    vectors = 0.5 * rng.normal(size=(3, 40))[voices] + rng.normal(size=(windows, 40)) + 1
+    flags = rng.random((2, windows)) < 0.2
+    return Track(vectors.astype(np.float32), rng.uniform(0.1, 0.3, windows), *flags)
+
+
+@pytest.mark.parametrize("windows", [30, 200])
+def test_the_first_cuts_equal_a_plain_reference(windows):
+    vectors = drawn_track(0, windows).vectors
+    centred = vectors - vectors.mean(axis=0, dtype=float)
+    unusual = centred[np.linalg.norm(centred, axis=1).argmax()]
+    direction = np.linalg.matrix_power(centred.T @ centred, 8) @ unusual
+    wanted = [centred @ direction > 0, centred @ unusual > unusual @ unusual / 2]
+    np.testing.assert_array_equal(_native.models.first_cuts(vectors), wanted[: 1 + (windows > 100)])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_refining_equals_a_plain_vbx(seed):
+    (vectors, seconds, after_pause, _), rng = drawn_track(seed, 200), np.random.default_rng(seed)
+    variances, changes = rng.uniform(0.1, 2, 40).astype("f4"), np.where(after_pause, 0.3, 0.05)
+    labels = start = rng.integers(2 + seed, size=200)
+    centred, shares = vectors - vectors.mean(axis=0, dtype=float), np.eye(2 + seed)[start]
+    for _ in range(10):
+        evidence = seconds[:, None] * shares
+        doubts = 1 / (1 / variances + evidence.sum(axis=0)[:, None])
+        means = doubts * (evidence.T @ centred)
+        logs = centred @ means.T - (means**2 + doubts).sum(axis=1) / 2
+        priors = (shares.sum(axis=0) + 1) / (202 + seed)
+        shares = state_posteriors(seconds[:, None] * logs, changes, priors)
+        if np.array_equal(labels, labels := shares.argmax(axis=1)):
+            break
+    assert _native.models.refined(vectors, seconds, changes, variances, start).tolist() == [*labels]
+
+
+def test_the_contrasts_equal_a_plain_reference():
+    groups = drawn_track(1, 120), drawn_track(2, 30)
+    means = [np.average(x.vectors, 0, x.seconds) for x in groups]
+    between, offsets = np.subtract(*means), [x.vectors - means[i] for i, x in enumerate(groups)]
+    along = np.mean([np.mean((x @ between) ** 2) for x in offsets]) / (between @ between)
+    around = np.mean([np.mean(x**2) for x in offsets])
+    shorter = groups[1].seconds[~groups[1].is_repeat].sum()
+    logs = np.log([between @ between, along + 0.01, around + 0.01])
+    np.testing.assert_allclose(contrasts(*groups, 15), [1, *logs, shorter**-0.5, 15**-0.5], 1e-5)

@@ -7,7 +7,7 @@ import pytest
 
 import voxtrace as vt
 from calls import RATE, voice
-from voxtrace import _native, augment
+from voxtrace import augment
 from voxtrace.augment.conversations import crowd
 
 NAMES = ("cori", "john", "kristin", "ljspeech", "norman")
@@ -79,18 +79,3 @@ def test_music_between_turns_is_timed_at_any_level(gain):
 def test_a_scrap_or_silence_has_no_voice(length):
     hiss = np.random.default_rng(0).normal(0, 0.1, length)
     assert [vt.diarize(vt.Audio(x, RATE)).turns for x in (hiss, 0 * hiss)] == [(), ()]
-
-
-@pytest.mark.parametrize("frames", [1, 2, 30])
-def test_the_sums_over_peaks_equal_a_plain_reference(frames):
-    power = np.random.default_rng(frames).lognormal(0, 3, (frames, 70)).astype(np.float32)
-    bins, times = np.arange(5, 62), np.arange(frames)
-    loudness, near = power[:, bins].astype(float) ** 0.25, abs(bins[:, None] - bins) <= 4
-    peaks = loudness - loudness @ near / near.sum(axis=0)
-    at = {lag: peaks[(times + lag).clip(0, frames - 1)] for lag in range(-4, 5)}
-    change, slope = at[1] - peaks, np.gradient(at[1] + peaks, axis=1) * bins
-    products = [loudness**2, peaks**2, change**2, slope**2, change * slope]
-    products = np.stack([*products, at[-1] * at[2], at[-4] * at[4]], axis=1)
-    found, sums = _native.spectral.peak_sums(power, (5, 57), 3, (3, 8))
-    np.testing.assert_allclose(found, peaks, atol=1e-5)
-    np.testing.assert_allclose(sums, products.reshape(frames, 7, 3, -1).sum(axis=3), 1e-4, 1e-2)

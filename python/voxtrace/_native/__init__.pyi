@@ -5,9 +5,11 @@ from . import copies as copies
 from . import gmm as gmm
 from . import hmm as hmm
 from . import kernel as kernel
+from . import models as models
 from . import periods as periods
 from . import signal as signal
 from . import spectral as spectral
+from . import speech as speech
 from . import voice as voice
 
 VERSION: str

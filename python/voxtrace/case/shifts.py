@@ -27,11 +27,10 @@ class Shift:
     def of(cls, stretch: Stretch) -> Self:
         """From the voice model's findings."""
         span, posterior = stretch.span, stretch.posterior
-        together = Estimate(posterior.semitones, *posterior.interval)
-        sliders = posterior.estimate(FORMANTS), posterior.estimate(F0)
+        together, formants, f0 = map(posterior.estimate, (None, FORMANTS, F0))
         is_apart = posterior.p_apart > 0.5
         is_leaky = is_apart and posterior.p_leak > posterior.p_apart / 2
-        return cls(span.start, span.end, together, *sliders, is_apart, is_leaky)
+        return cls(span.start, span.end, together, formants, f0, is_apart, is_leaky)
 
     @property
     def likeliest(self) -> tuple[float, float]:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from voxtrace import arguments
+from voxtrace import _native, arguments
 from voxtrace.arguments import Floats
-from voxtrace.dsp.products import matmul
 from voxtrace.errors import InputError
 
 
@@ -63,17 +62,13 @@ class Network:
 
     def __call__(self, rows: Floats) -> Floats:
         """Map (n, n_inputs) to (n, n_outputs)."""
-        if rows.shape[-1] != self.n_inputs:
-            raise InputError(f"expected {self.n_inputs} values in a row, not {rows.shape[-1]}")
-        return self.layers(rows)[-1]
+        return _native.models.outputs(self, self._checked(rows))
 
     def layers(self, rows: Floats) -> list[Floats]:
         """What goes into each layer for (n, n_inputs) rows, and last what comes out."""
-        values = [rows]
-        for layer, (weights, biases) in enumerate(zip(self.weights, self.biases, strict=True), 1):
-            sums = matmul(values[-1], weights)
-            sums += biases
-            values.append(
-                sums if layer == len(self.weights) else ACTIVATIONS[self.activation](sums)
-            )
-        return values
+        return [rows, *_native.models.layer_outputs(self, self._checked(rows))]
+
+    def _checked(self, rows: Floats) -> Floats:
+        if rows.shape[1:] != (self.n_inputs,):
+            raise InputError(f"expected {self.n_inputs} values in a row, not {rows.shape[-1]}")
+        return np.require(rows, np.float32, ["C", "A"])

@@ -12,19 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace import arguments
+from voxtrace import _native, arguments
 from voxtrace.arguments import Doubles, Floats
-from voxtrace.dsp.products import matmul
 from voxtrace.errors import InputError
-from voxtrace.models.hmm import state_posteriors
 
 Labels = NDArray[np.intp]
 MOST_VOICES = 20
 N_CONTRASTS = 6
-_ITERATIONS, _POWER_ITERATIONS = 10, 8
 _NEAR_SURE = 0.7
-_RARE_SHARE = 50
-"""A second start looks for a voice that has one window in so many."""
 
 
 class Track(NamedTuple):
@@ -39,23 +34,18 @@ class Track(NamedTuple):
 
     def take(self, chosen: NDArray[np.bool_]) -> "Track":
         """Some of the windows. What is left out between them counts as a pause."""
-        after_pause = self.after_pause | ~np.roll(chosen, 1)
+        after_pause = self.after_pause | ~np.concatenate([chosen[-1:], chosen[:-1]])
         flags = after_pause[chosen], self.is_repeat[chosen]
         return Track(self.vectors[chosen], self.seconds[chosen], *flags)
 
 
 def contrasts(first: Track, second: Track, ample_seconds: float) -> Doubles:
     """What tells whether two groups are two voices: how far apart they lie, and how surely."""
-    groups = first, second
-    means = [np.average(x.vectors, 0, x.seconds) for x in groups]
-    between = means[0] - means[1]
-    distance = np.square(between).sum() + 1e-6
-    offsets = [x.vectors - mean for x, mean in zip(groups, means, strict=True)]
-    along = np.mean([np.square(np.einsum("wd,d", x, between)).mean() for x in offsets]) / distance
-    around = np.mean([np.square(x).mean() for x in offsets])
-    distinct = np.clip([x.seconds[~x.is_repeat].sum() for x in groups], 1, ample_seconds)
-    shorter, longer = 1 / np.sqrt(np.sort(distinct))
-    return np.array([1, *np.log([distance, along + 0.01, around + 0.01]), shorter, longer])
+    distance, along, around = _native.models.separation(first, second)
+    distinct = (x.seconds[~x.is_repeat].sum() for x in (first, second))
+    shorter, longer = sorted(min(max(1, seconds), ample_seconds) for seconds in distinct)
+    logs = np.log([distance, along + 0.01, around + 0.01])
+    return np.array([1, *logs, shorter**-0.5, longer**-0.5])
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +109,7 @@ class Clustering:
         """The best way to part a group, as its log odds of being two voices and a 0 or 1 each."""
         best = -np.inf, np.zeros(len(track.seconds), np.intp)
         if track.seconds.sum() >= 2 * self.least_seconds:
-            for start in _starts(track.vectors):
+            for start in _native.models.first_cuts(track.vectors):
                 # A single voice may leave one state empty, but a given count still needs a split.
                 refined = self._refined(track, start)
                 labels = refined if refined.any() else start
@@ -132,22 +122,11 @@ class Clustering:
 
     def _refined(self, track: Track, labels: Labels) -> Labels:
         """VBx: estimate each voice from its windows, and the windows from the voices, in turn."""
-        vectors = track.vectors - track.vectors.mean(axis=0)
-        weights = self.weight * track.seconds[:, None]
+        weights, variances = self.weight * track.seconds, np.asarray(self.voice_variances, "f4")
         changes = np.where(track.after_pause, self.change_in_pause, self.change_in_speech)
-        shares = np.eye(labels.max() + 1)[labels]
-        for _ in range(_ITERATIONS):
-            evidence = weights * shares
-            doubts = self.voice_variances / (
-                1 + evidence.sum(axis=0)[:, None] * self.voice_variances
-            )
-            means = doubts * matmul(evidence.T, vectors)
-            logs = matmul(vectors, means.T) - (means**2 + doubts).sum(axis=1) / 2
-            priors = (shares.sum(axis=0) + 1) / (len(shares) + shares.shape[1])
-            shares = state_posteriors(weights * logs, changes, priors)
-            if np.array_equal(labels, labels := shares.argmax(axis=1)):
-                break
-        return by_first_turn(labels)
+        return by_first_turn(
+            _native.models.refined(track.vectors, weights, changes, variances, labels)
+        )
 
     def _merged(self, track: Track, labels: Labels) -> Labels:
         """An early split among many voices may cut through one, whose halves then meet again."""
@@ -161,22 +140,9 @@ class Clustering:
         return labels
 
 
-def _starts(vectors: Floats) -> list[Labels]:
-    """Cuts across the direction of most variance, and around the most unusual windows."""
-    centred = vectors - vectors.mean(axis=0)
-    covariance = matmul(centred.T, centred) / len(centred)
-    direction = unusual = centred[np.square(centred).sum(axis=1).argmax()]
-    for _ in range(_POWER_ITERATIONS):
-        direction = np.einsum("ij,j", covariance, direction)
-        direction /= np.abs(direction).max() + 1e-30
-    starts = [np.einsum("wd,d", centred, direction) > 0]
-    if len(vectors) > 2 * _RARE_SHARE:
-        likeness = np.einsum("wd,d", centred, unusual)
-        starts.append(likeness > likeness.max() / 2)
-    return [start.astype(np.intp) for start in starts]
-
-
 def by_first_turn(labels: Labels) -> Labels:
     """The same groups, numbered from 0 in the order in which they start."""
-    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
-    return np.asarray(np.argsort(np.argsort(firsts))[places])
+    groups = list(dict.fromkeys(labels.tolist()))
+    numbers = np.zeros(max(groups, default=0) + 1, np.intp)
+    numbers[groups] = range(len(groups))
+    return numbers[labels]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace import arguments
+from voxtrace import _native, arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError, RefusalError
 from voxtrace.models.network import Network
@@ -18,10 +18,8 @@ from voxtrace.speech.filter_bank import FilterBank
 from voxtrace.speech.front_end import FrontEnd, Passage
 from voxtrace.speech.passages import Speech
 
-LEVEL_UNIT = 2.5
+LEVEL_UNIT = _native.speech.LEVEL_UNIT
 """In nats."""
-PITCH_UNIT = 6.0
-"""In semitones."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,9 @@ class SpectralView:
     context: tuple[int, ...]
     """The neighbours, in frames, that the network sees with each frame."""
 
+    def __post_init__(self) -> None:
+        arguments.integer("level_reach", self.level_reach)
+
     @property
     def width(self) -> int:
         """The number of values that the network sees."""
@@ -42,19 +43,12 @@ class SpectralView:
 
     def frames(self, passage: Passage, semitones: float = 0.0) -> Floats:
         """Return (frames, filters + 3) for a voice that was shifted by `semitones`."""
-        bands = self.bank.levels(passage.front_end, passage.power, semitones)
-        span = np.array([-self.level_reach, self.level_reach + 1])
-        around = (np.arange(len(bands))[:, None] + span).clip(0, len(bands))
-        nearby = window_sums(bands.mean(axis=1, dtype=np.float64), around) / np.diff(around)[:, 0]
-        bands /= nearby.astype(np.float32).clip(1e-30)[:, None]
-        levels = np.log(bands + self.floor) / LEVEL_UNIT + 1
-        pitch = np.nan_to_num(12 * np.log2(passage.f0 / 150) - semitones) / PITCH_UNIT
-        source = np.column_stack([2 * pitch, passage.voiced, 3 * passage.periodicity - 2])
-        return np.hstack([levels, source], dtype=np.float32)
+        bank = self.bank.weights(passage.front_end, semitones)
+        return _native.speech.spectral_view(passage, bank, self.floor, self.level_reach, semitones)
 
     def in_context(self, frames: NDArray[np.floating], chosen: NDArray[np.intp]) -> Floats:
         """The `chosen` frames with their neighbours, as (chosen, context, filters + 3)."""
-        return frames.take(chosen[:, None] + self.context, 0, mode="clip").astype(np.float32)
+        return np.asarray(frames.take(chosen[:, None] + self.context, 0, mode="clip"), np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,14 +96,12 @@ class SupervectorEmbedder(Embedder):
         parts = []
         for ubm, statistics in zip(self.ubms, view_statistics, strict=True):
             offsets = ubm.supervector(statistics, self.relevance).reshape(ubm.means.shape)
-            if self.count_exponent:
-                met = (statistics.counts + self.relevance) / ubm.weights
-                offsets *= met[:, None] ** self.count_exponent
-            if self.evening:
-                lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-                offsets /= (lengths[:, None] + 1e-6) ** self.evening
+            lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+            gains = ((statistics.counts + self.relevance) / ubm.weights) ** self.count_exponent
+            gains /= (gains * lengths + 1e-6) ** self.evening
             if self.unit_length:
-                offsets /= np.sqrt(np.einsum("ij,ij", offsets, offsets) + 1e-30)
+                gains /= np.sqrt(np.square(gains * lengths).sum() + 1e-30)
+            offsets *= gains.astype(np.float32)[:, None]
             parts.append(offsets.ravel())
         return np.concatenate(parts, dtype=np.float32)
 

@@ -8,7 +8,6 @@ import numpy as np
 from voxtrace import _native, arguments
 from voxtrace.arguments import Floats
 from voxtrace.dsp import spectra
-from voxtrace.dsp.products import matmul
 from voxtrace.speech.front_end import FrontEnd
 
 
@@ -27,9 +26,9 @@ class FilterBank:
         arguments.number("the band's lower edge", self.band_hz[0], 0, self.band_hz[1] - 1)
         arguments.number("knee_hz", self.knee_hz, 1)
 
-    def levels(self, front_end: FrontEnd, power: Floats, semitones: float = 0.0) -> Floats:
-        """From (frames, bins) to (frames, filters), for a voice shifted by `semitones`."""
-        return matmul(power, _weights(self, front_end, semitones))
+    def weights(self, front_end: FrontEnd, semitones: float = 0.0) -> Floats:
+        """(bins, filters), for a voice shifted by `semitones`."""
+        return _weights(self, front_end, semitones)
 
 
 @lru_cache(maxsize=512)

@@ -1,12 +1,13 @@
 """The one way from samples to the spectra of their speech. A model saves the settings it needs."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from voxtrace import _native, arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp import spectra
 from voxtrace.dsp.activity import detect_speech
@@ -18,7 +19,8 @@ from voxtrace.speech.whines import WhineFilter
 COMMON_BAND_HZ = (250, 3500)
 """What every recording has, however it was stored."""
 _RUMBLE_HZ = 90
-_TONE_EDGE_FRAMES = 5
+_BACKGROUND_SHARE = 8
+"""The quietest frame in so many is background."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class SpeechRule:
     voice_reach: int | None = None
     """Sound counts only this many frames from a voiced one, so a slammed door does not."""
 
+    def __post_init__(self) -> None:
+        arguments.integer("voice_reach", self.voice_reach or 0)
+
     def frames(
         self, samples: Floats, sample_rate: int, hertz: Floats | None = None, **grid_ms: float
     ) -> NDArray[np.intp]:
@@ -38,8 +43,7 @@ class SpeechRule:
         loud = detect_speech(samples, sample_rate, **levels, **grid_ms)
         if hertz is None or (reach := self.voice_reach) is None:
             return np.flatnonzero(loud)
-        voiced_so_far = np.cumsum(np.pad(loud & np.isfinite(hertz), (reach + 1, reach)))
-        return np.flatnonzero(loud & (voiced_so_far[2 * reach + 1 :] > voiced_so_far[: len(loud)]))
+        return np.flatnonzero(loud & _native.speech.near(loud & np.isfinite(hertz), reach))
 
 
 @dataclass(frozen=True)
@@ -59,15 +63,32 @@ class FrontEnd:
     whines: WhineFilter | None = None
     telephone_band: TelephoneBand | None = None
 
-    @property
+    def __post_init__(self) -> None:
+        for frames, _ in self.steady_tones:
+            arguments.integer("the frames of a steady tone", frames, 1)
+
+    @cached_property
     def bin_hertz(self) -> Doubles:
         """The frequency of each bin of a spectrum."""
         length, _ = spectra.frame_grid(self.sample_rate, self.frame_ms, self.hop_ms)
         return spectra.bin_hertz(self.sample_rate, spectra.fft_size(length))
 
+    @cached_property
+    def common_bins(self) -> tuple[int, int]:
+        """The first bin and the end of `COMMON_BAND_HZ`."""
+        first, end = self.bin_hertz.searchsorted(COMMON_BAND_HZ).tolist()
+        return first, end
+
+    @cached_property
+    def loudness_weights(self) -> Floats:
+        """What each bin adds to `loudness`."""
+        hertz = self.bin_hertz
+        emphasis = 1 - self.preemphasis * np.exp(2j * np.pi * hertz / self.sample_rate)
+        return np.asarray((hertz > _RUMBLE_HZ) / np.abs(emphasis) ** 2, np.float32)
+
     def loudness(self, power: Floats) -> Floats:
         """The power of each spectrum above the rumble, as it was before pre-emphasis."""
-        return np.asarray(np.einsum("...k,k", power, _loudness_weights(self)))
+        return np.asarray(np.einsum("...k,k", power, self.loudness_weights))
 
     def passage(self, samples: Floats) -> "Passage":
         """Find the speech in audio at `sample_rate`."""
@@ -86,17 +107,21 @@ class FrontEnd:
         speech = frames, power[frames], hertz[frames], periodicity[frames]
         return Passage(self, samples, track[0], power, self._background(power, frames), *speech)
 
+    def among_speech(self, power: Floats, frames: NDArray[np.intp]) -> Floats:
+        """The spectra from the first of these speech frames until just after the last.
+
+        A quieter stretch before the speech or after it says nothing of the noise under it.
+        """
+        return power[frames[0] : frames[-1] + (self.speech.voice_reach or 1)]
+
     def _background(self, power: Floats, frames: NDArray[np.intp]) -> Floats:
+        weights, band = np.zeros(power.shape[1], np.float32), slice(*self.common_bins)
         if not len(frames):
-            return np.zeros(power.shape[1], np.float32)
-        # A quieter stretch before the speech or after it says nothing of the noise under it.
-        power = power[frames[0] : frames[-1] + (self.speech.voice_reach or 1)]
+            return weights
+        power = self.among_speech(power, frames)
         # Weighing the frequencies alike keeps a soft fricative from passing for a pause.
-        band = power[:, slice(*self.bin_hertz.searchsorted(COMMON_BAND_HZ))]
-        levels = np.einsum("fb,b", band, 1 / (band.mean(axis=0) + 1e-20))
-        audible = np.flatnonzero(levels >= 1e-7 * levels.max())  # not digital silence
-        quietest = np.argsort(levels[audible], kind="stable")[: len(audible) // 8 + 1]
-        return np.asarray(power[audible[quietest]].mean(axis=0))
+        weights[band] = 1 / (power[:, band].mean(axis=0) + 1e-20)
+        return _native.speech.quietest_mean(power, weights, silence=1e-7, one_in=_BACKGROUND_SHARE)
 
     def _tracked(self, samples: Floats) -> tuple[Floats, Floats]:
         """The samples without steady tones, and their F0 and periodicity as two rows."""
@@ -104,21 +129,10 @@ class FrontEnd:
         if self.speech.voice_reach is None:
             return samples, np.full((2, len(samples) // hop + 2), np.nan, np.float32)
         pitch = f0(samples, self.sample_rate, hop_ms=self.hop_ms)
-        if (tones := self._tones(pitch.frequencies)).any():
+        if (tones := _native.speech.steady_tones(pitch.frequencies, self.steady_tones)).any():
             samples = _at_unit_peak(samples * ~tones.repeat(hop)[: len(samples)])
             pitch = f0(samples, self.sample_rate, hop_ms=self.hop_ms)
         return samples, np.stack([pitch.frequencies, pitch.periodicity])
-
-    def _tones(self, hertz: Floats) -> NDArray[np.bool_]:
-        """Which frames lie in a steady tone, or at its edges."""
-        pitch, in_tone = 12 * np.log2(hertz), np.zeros(len(hertz), bool)
-        for frames, semitones in self.steady_tones:
-            padded = np.append(pitch, np.full(frames - 1, np.nan, np.float32))
-            starts = np.ptp(sliding_window_view(padded, len(pitch)), axis=0) < semitones
-            if starts.any():
-                covered = np.convolve(starts, np.ones(frames + 2 * _TONE_EDGE_FRAMES))
-                in_tone |= covered[_TONE_EDGE_FRAMES:][: len(pitch)] > 0
-        return in_tone
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +169,10 @@ class Passage:
         if not isinstance(rows, slice) and rows.all():
             return self
         names = ("frames", "power", "f0", "periodicity")
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        parts: dict[str, Any] = {
+            name: np.ascontiguousarray(getattr(self, name)[rows]) for name in names
+        }
+        return replace(self, **parts)
 
 
 RATE = 16_000
@@ -179,10 +196,3 @@ CASEWORK = FrontEnd(
 def _at_unit_peak(samples: Floats) -> Floats:
     samples /= max(samples.max(), -samples.min(), np.float32(1e-30))
     return samples
-
-
-@cache
-def _loudness_weights(front_end: FrontEnd) -> Floats:
-    hertz = front_end.bin_hertz
-    emphasis = 1 - front_end.preemphasis * np.exp(2j * np.pi * hertz / front_end.sample_rate)
-    return np.asarray((hertz > _RUMBLE_HZ) / np.abs(emphasis) ** 2, np.float32)

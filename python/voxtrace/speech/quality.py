@@ -1,10 +1,10 @@
 """What a recording offers as evidence, and the reasons for refusing one."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from voxtrace import _native
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import RefusalError
 from voxtrace.io.stream import Stream
@@ -60,6 +60,7 @@ class Survey:
         self._f0: list[Floats] = [np.empty(0, np.float32)]
         self._likeness = np.zeros(3)
         self._codes: list[FrameCodes] = []
+        self._fingerprint: Fingerprint | None = None
 
     def add(self, passage: Passage) -> None:
         """Count one more passage."""
@@ -70,7 +71,8 @@ class Survey:
             self._speech += passage.power.sum(axis=0)
             self._pause += count * pause_spectrum(passage)
             self._f0.append(passage.f0)
-            self._likeness += count * _likeness(passage)
+            bank = _COARSE_BANK.weights(self._front_end)
+            self._likeness += np.multiply(count, _native.speech.voice_likeness(passage, bank))
 
     @property
     def f0(self) -> Floats:
@@ -78,10 +80,12 @@ class Survey:
         track = np.concatenate(self._f0)
         return track[np.isfinite(track)]
 
-    @cached_property
+    @property
     def fingerprint(self) -> Fingerprint:
         """Of all the passages, so ask only after the last."""
-        return Fingerprint.joined(self._codes)
+        # In Python 3.11, `cached_property` would make all the threads of a batch share one lock.
+        self._fingerprint = self._fingerprint or Fingerprint.joined(self._codes)
+        return self._fingerprint
 
     def quality(self, stream: Stream) -> Quality:
         """Raises a `RefusalError` if the audio cannot support an answer."""
@@ -148,31 +152,11 @@ class Survey:
 
 def pause_spectrum(passage: Passage) -> Floats:
     """The mean spectrum of the quietest frames of a passage that holds speech."""
-    # A quieter stretch before the speech or after it says nothing of the noise under it.
-    last = passage.frames[-1] + (passage.front_end.speech.voice_reach or 1)
-    power = passage.spectra[passage.frames[0] : last]
-    levels = passage.front_end.loudness(power)
-    audible = np.flatnonzero(levels > 1e-8 * levels.max())  # not digital silence
-    quietest = np.argsort(levels[audible], kind="stable")[: len(audible) // _PAUSE_SHARE + 1]
-    return np.asarray(power[audible[quietest]].sum(axis=0) / max(1, len(quietest)))
-
-
-def _likeness(passage: Passage) -> Doubles:
-    """Three things that a voice has and a tone lacks.
-
-    Its pitch glides (semitones a frame), its power lies outside two peaks (a share), and the shape
-    of its spectrum varies (nats).
-    """
-    steps = np.abs(np.diff(np.log2(passage.f0)) * 12)
-    steps = steps[np.isfinite(steps)]
-    voiced = np.flatnonzero(passage.voiced)
-    if not len(steps):
-        return np.zeros(3)
-    power = passage.power[voiced[:: len(voiced) // 100 + 1]]
-    richness = np.partition(power, -12)[:, :-12].sum(axis=1) / power.sum(axis=1)
-    bands = _COARSE_BANK.levels(passage.front_end, power)
-    shape = np.log(bands / bands.sum(axis=1, keepdims=True) + 1e-4)
-    return np.array([np.median(steps), np.quantile(richness, 0.75), shape.std(axis=0).mean()])
+    front_end = passage.front_end
+    power = front_end.among_speech(passage.spectra, passage.frames)
+    return _native.speech.quietest_mean(
+        power, front_end.loudness_weights, silence=1e-8, one_in=_PAUSE_SHARE
+    )
 
 
 def _edge(cliff: float | None, bandwidth: float, sample_rate: int) -> float | None:

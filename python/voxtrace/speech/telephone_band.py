@@ -8,14 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxtrace import _native
 from voxtrace.arguments import Floats
 from voxtrace.dsp.cepstra import power_spectrogram
 from voxtrace.dsp.resampling import resample
 
 _CALL_RATE = 8000
 _MOST_FRAMES = 200
-_PASSBAND_HZ, _ABOVE_HZ = (1500, 3400), (4500, 5500)
-_MIRROR_OFFSETS_HZ = (600, 3100)
 
 
 @dataclass(frozen=True)
@@ -38,18 +37,5 @@ class TelephoneBand:
         power = power_spectrogram(
             samples, sample_rate, hop_ms=hop_ms, preemphasis=0.97, window="hann"
         )
-        bins_per_hz = 2 * (power.shape[1] - 1) / sample_rate
-        passband, above, offsets = (
-            np.arange(round(low * bins_per_hz), round(high * bins_per_hz))
-            for low, high in (_PASSBAND_HZ, _ABOVE_HZ, _MIRROR_OFFSETS_HZ)
-        )
-        levels = power[:, passband].mean(axis=1)
-        if not levels.any():
-            return False
-        loud = power[levels >= np.median(levels)] / levels.max()
-        if loud[:, above].mean() < loud[:, passband].mean() * 10 ** (-self.emptiness_db / 10):
-            return True
-        fold = round(_CALL_RATE / 2 * bins_per_hz)
-        upper, lower = (np.diff(np.log(loud[:, fold + x] + 1e-12)) for x in (offsets, -offsets))
-        upper, lower = upper - upper.mean(axis=0), lower - lower.mean(axis=0)
-        return bool((upper * lower).mean() > self.mirroring * upper.std() * lower.std())
+        bin_hz, emptiness = sample_rate / 2 / (power.shape[1] - 1), 10 ** (-self.emptiness_db / 10)
+        return _native.speech.is_call(power, bin_hz, emptiness, self.mirroring)

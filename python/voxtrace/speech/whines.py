@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from voxtrace import arguments
+from voxtrace import _native, arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp.cepstra import power_spectrogram
 
-_FRAME_MS, _MOST_FRAMES, _LEAST_FRAMES = 512.0, 32, 8
-_SKIRT_RATIO = 1000
+_FRAME_MS, _MOST_FRAMES = 512.0, 32
 _LOWEST_HZ = 45
 
 
@@ -33,23 +31,11 @@ class WhineFilter:
         hop_ms = max(_FRAME_MS / 4, 1000 * len(samples) / sample_rate / _MOST_FRAMES)
         grid = {"frame_ms": _FRAME_MS, "hop_ms": hop_ms}
         power = power_spectrogram(samples, sample_rate, window="hann", **grid)
-        totals = power.sum(axis=1)
-        power = power[totals > 1e-8 * totals.max(initial=0)]  # not digital silence
-        if len(power) < _LEAST_FRAMES:
-            return samples
-        ranked = np.sort(power.T)
-        quiet, usual = ranked[:, len(power) // 8], ranked[:, len(power) // 3]
-        reach = round(self.neighbourhood_hz * 2 * (len(quiet) - 1) / sample_rate)
-        nearby = sliding_window_view(np.pad(quiet, reach, "reflect"), 2 * reach + 1)
-        audible = np.flatnonzero(quiet > totals.mean() * 10 ** (-self.faintest_db / 10))
-        floor = np.sort(nearby[audible])[:, reach]
-        prominent = quiet[audible] > floor * 10 ** (self.prominence_db / 10)
-        # A level voice piles up at its harmonics too, but comes and goes.
-        prominent &= quiet[audible] > usual[audible] * 10 ** (-self.steadiness_db / 10)
-        # The skirt of a loud tone that comes and goes can look steady.
-        often = sliding_window_view(np.pad(ranked[:, 2 * len(power) // 3], reach), 2 * reach + 1)
-        prominent &= often[audible].max(axis=1) < _SKIRT_RATIO * quiet[audible]
-        hertz = audible[prominent] * sample_rate / 2 / (len(quiet) - 1)
+        bin_hz = sample_rate / 2 / (power.shape[1] - 1)
+        ratios = [
+            10 ** (x / 10) for x in (self.prominence_db, self.steadiness_db, self.faintest_db)
+        ]
+        hertz = bin_hz * _native.speech.whines(power, round(self.neighbourhood_hz / bin_hz), ratios)
         hertz = hertz[hertz > _LOWEST_HZ]
         return self._without(samples, sample_rate, hertz) if len(hertz) else samples
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from voxtrace import arguments
+from voxtrace import _native, arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.voice.head import Indices
 
@@ -45,6 +45,8 @@ class ChangeFinder:
         """The blocks at which a new shift starts, after the first."""
         fewest = -(-self.least_frames // self.block_frames)
         edges = [0, *self._steps(shifts, weights / weights.mean()), len(shifts)]
+        if len(edges) == 2:
+            return []
         levels = [np.median(shifts[start:end]) for start, end in pairwise(edges)]
         while len(edges) > 2:
             lengths, steps = np.diff(edges), np.abs(np.diff(levels))
@@ -59,17 +61,5 @@ class ChangeFinder:
 
     def _steps(self, shifts: Doubles, weights: Doubles) -> list[int]:
         misses = (shifts[:, None] - _LEVELS) / self.spread
-        costs = np.minimum(weights, 2)[:, None] * np.log1p(misses**2)
-        totals, best = np.zeros(len(_LEVELS)), np.zeros(len(shifts), np.intp)
-        changed = np.zeros(costs.shape, bool)
-        for block, cost in enumerate(costs):
-            best[block] = totals.argmin()
-            by_change = totals[best[block]] + self.penalty
-            changed[block] = by_change < totals
-            totals = np.minimum(totals, by_change) + cost
-        level, starts = totals.argmin(), []
-        for block in reversed(range(len(costs))):
-            if changed[block, level]:
-                level = best[block]
-                starts.append(block)
-        return starts[::-1]
+        logs = -np.minimum(weights, 2)[:, None] * np.log1p(misses**2)
+        return _native.hmm.likeliest_changes(np.ascontiguousarray(logs), self.penalty)

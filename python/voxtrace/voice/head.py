@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from voxtrace import _native
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp import formant_presets
 from voxtrace.dsp.formants import measure
@@ -36,8 +37,7 @@ def polled(networks: Sequence[Network], features: Floats, stride: int) -> tuple[
     """The votes of each network on one frame in `stride`, and the row that each vote is on."""
     stride = min(stride, len(networks), len(features))
     shares = [np.arange(i % stride, len(features), stride) for i in range(len(networks))]
-    outputs = [network(features[rows]) for network, rows in zip(networks, shares, strict=True)]
-    return frame_votes(np.concatenate(outputs)), np.concatenate(shares)
+    return frame_votes(_native.models.in_turns(networks, features, stride)), np.concatenate(shares)
 
 
 def voiced_formants(passage: Passage, stride: int) -> tuple[Floats, Indices]:
@@ -62,9 +62,12 @@ class Traits:
     @classmethod
     def of(cls, f0: Floats, tracks: Floats) -> Self:
         """From the values of voiced frames."""
-        found = [column[np.isfinite(column)] for column in tracks.T]
-        medians = [np.median(x) if len(x) > len(tracks) / 5 else np.nan for x in found]
-        return cls(np.quantile(f0, [0.1, 0.5]).astype(np.float32), np.array(medians, np.float64))
+        found, quantile = (
+            (column[np.isfinite(column)] for column in tracks.T),
+            _native.speech.quantile,
+        )
+        medians = [quantile(x, 0.5) if len(x) > len(tracks) / 5 else np.nan for x in found]
+        return cls(np.array([quantile(f0, 0.1), quantile(f0, 0.5)], np.float32), np.array(medians))
 
 
 def head_terms(votes: Doubles, traits: Traits) -> tuple[Doubles, Doubles]:
@@ -72,9 +75,10 @@ def head_terms(votes: Doubles, traits: Traits) -> tuple[Doubles, Doubles]:
     shifts = votes[:2] / votes[2:4]
     centre = shifts.mean()
     low, middle = semitones(traits.f0)
-    resonances = np.nan_to_num(12 * np.log2(traits.formants / _TYPICAL_FORMANTS) - centre)
+    resonances = 12 * np.log2(traits.formants / _TYPICAL_FORMANTS) - centre
+    resonances[np.isnan(resonances)] = 0
     terms = [1, centre / 4, votes[4], shifts[1] - shifts[0], (middle - centre) / 4]
-    return shifts, np.array([*terms, max(low - middle, -6) / 4, *np.clip(resonances, -4, 4) / 4])
+    return shifts, np.array([*terms, max(low - middle, -6) / 4, *resonances.clip(-4, 4) / 4])
 
 
 @dataclass(frozen=True, eq=False)

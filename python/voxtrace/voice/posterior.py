@@ -101,7 +101,7 @@ class Leak:
     @property
     def semitones(self) -> float:
         """The median of those."""
-        return _quantile(self.shifts[None], 0.5)
+        return _quantiles(self.shifts[None], 0.5)[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,23 +213,24 @@ class Posterior:
     @property
     def interval(self) -> tuple[float, float]:
         """The central 90% of `evidence`."""
-        return _quantile(self.evidence, 0.05), _quantile(self.evidence, 0.95)
+        low, high = _quantiles(self.evidence, 0.05, 0.95)
+        return low, high
 
     @property
     def semitones(self) -> float:
         """The median shift of one slider, kept within `interval`. 0 for most natural voices."""
-        median = _quantile(self._joint(self.prior.natural_odds, None), 0.5)
-        return float(np.clip(median, *self.interval))
+        return self.estimate(None).semitones
 
     def evidence_for(self, slider: int) -> Doubles:
         """Like `evidence`, for the shift of `FORMANTS` or of `F0`, whether together or apart."""
         return np.asarray((1 - self.apart[slider].sum()) * self.evidence + self.apart[slider])
 
-    def estimate(self, slider: int) -> Estimate:
-        """The shift of `FORMANTS` or of `F0`, whether they moved together or apart."""
-        low, high = (_quantile(self.evidence_for(slider), share) for share in (0.05, 0.95))
-        median = _quantile(self._joint(self.prior.natural_odds, slider), 0.5)
-        return Estimate(float(np.clip(median, low, high)), low, high)
+    def estimate(self, slider: int | None) -> Estimate:
+        """The shift of `FORMANTS` or of `F0`, together or apart; with None, that of one slider."""
+        evidence = self.evidence if slider is None else self.evidence_for(slider)
+        low, high = _quantiles(evidence, 0.05, 0.95)
+        [median] = _quantiles(self._joint(self.prior.natural_odds, slider), 0.5)
+        return Estimate(min(max(median, low), high), low, high)
 
     def candidates(self, step: float, least: float) -> tuple[Doubles, Doubles]:
         """Shifts of the formants: the multiples of `step` with a probability of at least `least`,
@@ -264,5 +265,5 @@ def likely_multiples(masses: Doubles, step: float, least: float) -> tuple[Double
     return (kept + cells[0]) * step, gathered[kept]
 
 
-def _quantile(masses: Doubles, share: float) -> float:
-    return float(SHIFTS[np.searchsorted(np.cumsum(masses.sum(axis=0)), share)])
+def _quantiles(masses: Doubles, *shares: float) -> list[float]:
+    return [float(x) for x in SHIFTS[masses.sum(axis=0).cumsum().searchsorted(shares)]]

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from voxtrace import _native
 from voxtrace.arguments import Doubles, Floats
-from voxtrace.dsp.products import matmul
 from voxtrace.errors import InputError
 from voxtrace.models.network import Network, sigmoid
 from voxtrace.speech.front_end import Passage
-from voxtrace.voice.frame_features import semitones
 from voxtrace.voice.traces import N_TRACES, copy_shares
 
 DROPPED, REPEATED = 0, 1
@@ -30,11 +29,6 @@ OWN_TERMS = {DROPPED: [0, 2], REPEATED: [1, 3, 4, 5]}
 """In a long recording each kind of seam also gives the other's rhythm, which must not count
 against it."""
 
-_SPLICE_HZ = (7, 40)
-"""Splicers work at these rates. Codecs have frames at 50 Hz and more."""
-_HARMONICS = (1.0, 0.6, 0.3)
-_SEAM_SECONDS = 0.006
-_CODEC_HZ, _CODEC_WIDTH_HZ, _NEARBY_HZ = 50, 0.4, 6
 _CHANCE_RHYTHM, _SURE_RHYTHM = 3.0, 7.0
 _CHANCE_SECONDS, _CHANCE_GROWTH = 10, 0.25
 """A longer track tells more rates apart, so its best one stands out more by chance."""
@@ -44,19 +38,8 @@ _MOST_LOG_ODDS = 5
 
 def seam_features(passage: Passage, traces: Floats) -> Floats:
     """For each speech frame: the traces, and how abruptly the spectrum and F0 move."""
-    edges = passage.front_end.bin_hertz.searchsorted(_BAND_EDGES_HZ)
-    bands = np.eye(len(edges) - 1, dtype=np.float32).repeat(np.diff(edges), axis=0)
-    power = passage.power[:, edges[0] : edges[-1]]
-    loudness = np.sqrt(np.sqrt(power + (1e-7 * power.mean() + 1e-30)))
-    steps = np.diff(loudness, axis=0, prepend=loudness[:1], append=loudness[-1:])
-    levels = matmul(loudness, bands)
-    flux, bend = (matmul(np.abs(x), bands) / levels for x in (steps[1:], steps[1:] - steps[:-1]))
-    pitch = semitones(passage.f0)
-    glide = np.nan_to_num(np.diff(pitch, append=pitch[-1])).clip(-1.5, 1.5)
-    source = [passage.voiced, 3 * passage.periodicity - 2, np.nan_to_num(pitch) / 12, 2 * glide]
-    changes = np.hstack([np.log(flux + 0.01) + 2, np.log(bend + 0.01) + 1.5])
-    spectrum = 2 * np.hstack([changes, np.log(levels / levels.mean(axis=0))])
-    return np.hstack([traces, spectrum, np.column_stack(source)], dtype=np.float32)
+    edges = passage.front_end.bin_hertz.searchsorted(_BAND_EDGES_HZ).tolist()
+    return _native.speech.seam_features(passage, traces, edges)
 
 
 def seam_inputs(features: NDArray[np.floating], frames: NDArray[np.intp]) -> Floats:
@@ -80,27 +63,7 @@ def splice_terms(seams: Network, passage: Passage, traces: Floats) -> Doubles:
 
 def rhythm(track: Doubles, hop_ms: float) -> float:
     """How far the steadiest train of peaks stands out, in units of what chance gives one rate."""
-    size = 1 << (3 * len(track) + 512).bit_length()
-    spectrum, step_hz = np.fft.fft(track, size), 1000 / hop_ms / size
-    power, reach = np.abs(spectrum) ** 2 + 1e-12, round(_NEARBY_HZ / step_hz / 2)
-    spectrum /= np.sqrt(_nearby(np.minimum(power, 4 * _nearby(power, reach)), reach))
-    from_codec = (np.arange(size) * step_hz + _CODEC_HZ / 2) % _CODEC_HZ - _CODEC_HZ / 2
-    spectrum[np.abs(from_codec) < _CODEC_WIDTH_HZ] = 0
-    bins = np.arange(*(round(2 * hertz / step_hz) for hertz in _SPLICE_HZ)) / 2
-    fundamental = spectrum[np.rint(bins).astype(np.intp)]
-    phase, strength = fundamental / (np.abs(fundamental) + 1e-12), np.zeros(len(bins))
-    for number, weight in enumerate(_HARMONICS, 1):
-        # The harmonics of a train of peaks are in step with it, and fade with the peaks' width.
-        harmonic = spectrum[np.rint(number * bins).astype(np.intp) % size]
-        fading = np.exp(-2 * (np.pi * _SEAM_SECONDS * bins * step_hz) ** 2 * (number**2 - 1))
-        strength += weight * fading * (harmonic * phase.conj() ** number).real
-    return float(strength.max())
-
-
-def _nearby(values: Doubles, reach: int) -> Doubles:
-    """The mean within `reach` places, round a circle."""
-    sums = np.cumsum(np.r_[values[-reach - 1 :], values, values[:reach]])
-    return np.asarray((sums[2 * reach + 1 :] - sums[: len(values)]) / (2 * reach + 1) + 1e-12)
+    return _native.speech.rhythm(track.astype(np.float32), hop_ms)
 
 
 @dataclass(frozen=True, eq=False)

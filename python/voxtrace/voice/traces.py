@@ -38,13 +38,13 @@ def frame_traces(passage: Passage) -> Floats:
     emphasised = samples[1:] - np.float32(0.9) * samples[:-1]
     centres_ms = passage.frames * front_end.hop_ms + front_end.frame_ms / 2
     centres = (centres_ms * _RATE / 1000).astype(np.uintp)
-    periods = np.float32(_RATE) / np.nan_to_num(passage.f0, nan=_UNVOICED_HZ)
+    periods = np.divide(_RATE, np.where(passage.voiced, passage.f0, _UNVOICED_HZ), dtype=np.float32)
     return np.asarray((_native.voice.traces(emphasised, centres, periods) - _MEANS) / _SPREADS)
 
 
 def copy_shares(traces: Floats) -> Doubles:
     """The share of frames that are copies, and of those most like a period that is not the next."""
-    repeats = (traces * _SPREADS + _MEANS)[:, _BEST_REPEATS]
+    repeats = traces.T[_BEST_REPEATS] * _SPREADS[_BEST_REPEATS, None] + _MEANS[_BEST_REPEATS, None]
     # In a natural voice, the next period is more alike than any farther one.
-    best, beyond = repeats.max(axis=1), repeats[:, 1:].max(axis=1) - repeats[:, 0]
-    return np.array([np.mean(best > _COPY), np.mean(beyond > 1)])
+    best, beyond = repeats.max(axis=0), repeats[1:].max(axis=0) - repeats[0]
+    return np.array([np.count_nonzero(best > _COPY), np.count_nonzero(beyond > 1)]) / len(traces)

@@ -3,7 +3,10 @@
 use std::cell::Cell;
 
 use numpy::ndarray::{ArrayView, ArrayViewMut, Dimension};
-use numpy::{Element, PyReadonlyArray, PyReadonlyArray2, PyReadwriteArray, PyUntypedArrayMethods};
+use numpy::{
+    Element, PyArray1, PyReadonlyArray, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray,
+    PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use voxtrace_core::Error;
@@ -63,6 +66,15 @@ pub fn slice<'a, T: Element, D: Dimension>(
         Ok(values) if array.is_c_contiguous() => Ok(values),
         _ => Err(InputError::new_err("the array must be aligned and in C order")),
     }
+}
+
+/// NumPy's indices. A negative one comes out beyond the end of anything.
+pub fn indices(array: &PyReadonlyArray1<isize>) -> PyResult<Vec<usize>> {
+    Ok(slice(array)?.iter().map(|&index| index as usize).collect())
+}
+
+pub fn from_indices(py: Python<'_>, indices: Vec<usize>) -> Bound<'_, PyArray1<isize>> {
+    PyArray1::from_iter(py, indices.into_iter().map(|index| index as isize))
 }
 
 /// The channels of audio of shape (channels, samples).

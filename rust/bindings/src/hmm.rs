@@ -20,4 +20,10 @@ pub mod hmm {
         let (changes, priors) = (slice(&changes)?, slice(&priors)?);
         Ok(run(py, || hmm::posteriors(logs, changes, priors))?.into_pyarray(py))
     }
+
+    #[pyfunction]
+    fn likeliest_changes(logs: PyReadonlyArray2<f64>, penalty: f64) -> PyResult<Vec<usize>> {
+        let (py, logs) = (logs.py(), view(&logs)?);
+        run(py, || hmm::likeliest_changes(logs, penalty))
+    }
 }

@@ -5,9 +5,11 @@ mod copies;
 mod gmm;
 mod hmm;
 mod kernel;
+mod models;
 mod periods;
 mod signal;
 mod spectral;
+mod speech;
 mod voice;
 
 use std::ffi::c_int;
@@ -40,8 +42,8 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        copies::copies, gmm::gmm, hmm::hmm, kernel::kernel, periods::periods, signal::signal,
-        spectral::spectral, voice::voice,
+        copies::copies, gmm::gmm, hmm::hmm, kernel::kernel, models::models, periods::periods,
+        signal::signal, spectral::spectral, speech::speech, voice::voice,
     };
 
     #[pymodule_export]

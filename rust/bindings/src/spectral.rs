@@ -209,16 +209,4 @@ pub mod spectral {
         let (values, out) = (view(&values)?, view_mut(&mut out)?);
         run(py, || spectral::normalize(values, scale, out))
     }
-
-    #[pyfunction]
-    fn peak_sums<'py>(
-        power: PyReadonlyArray2<'py, f32>,
-        bins: (usize, usize),
-        zones: usize,
-        lags: Vec<usize>,
-    ) -> PyResult<Bound<'py, pyo3::types::PyTuple>> {
-        let (py, power) = (power.py(), view(&power)?);
-        let (peaks, sums) = run(py, || spectral::peak_sums(power, bins, zones, &lags))?;
-        (peaks.into_pyarray(py), sums.into_pyarray(py)).into_pyobject(py)
-    }
 }

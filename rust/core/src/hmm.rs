@@ -1,8 +1,9 @@
-//! The forward-backward pass of a hidden Markov model whose states tend to last.
+//! Hidden Markov models whose states tend to last: the forward-backward pass, and Viterbi's search.
 
 use ndarray::{Array2, ArrayView2};
 
 use crate::layout::row_major;
+use crate::matrices::argmax;
 use crate::{Result, require};
 
 /// Keeps a state that one step rules out from leaving a row of zeros.
@@ -49,6 +50,30 @@ pub fn posteriors(
         normalise(&mut backward);
     }
     Ok(Array2::from_shape_vec((steps, states), out).expect("one row was made for each step"))
+}
+
+/// The steps at which the likeliest path changes its state, if each change costs `penalty`.
+pub fn likeliest_changes(log_likelihoods: ArrayView2<f64>, penalty: f64) -> Result<Vec<usize>> {
+    let states = log_likelihoods.ncols();
+    require!(states > 0, "a path needs a state");
+    let (mut totals, mut origins) = (vec![0.0; states], Vec::new());
+    for row in row_major(log_likelihoods)?.chunks(states) {
+        let best = argmax(&totals);
+        let by_change = totals[best] - penalty;
+        for (total, log) in totals.iter_mut().zip(row) {
+            origins.push((by_change > *total).then_some(best));
+            *total = total.max(by_change) + log;
+        }
+    }
+    let (mut state, mut changes) = (argmax(&totals), Vec::new());
+    for (step, origins) in origins.chunks(states).enumerate().rev() {
+        if let Some(origin) = origins[state] {
+            state = origin;
+            changes.push(step);
+        }
+    }
+    changes.reverse();
+    Ok(changes)
 }
 
 fn normalise(values: &mut [f64]) {

@@ -3,15 +3,15 @@
 use ndarray::{Array2, Array3, ArrayView2};
 
 use crate::layout::row_major;
+use crate::matrices::dot;
 use crate::{Result, require};
 
 /// Keeps the roots of digital silence away from subnormal numbers.
-const TINY: f32 = 1e-12;
+pub const TINY: f32 = 1e-12;
 /// A peak is what a bin has above the mean of so many bins on each side, and itself.
 const REACH: usize = 4;
 /// The sums that come before those of the lags.
-const PLAIN_SUMS: usize = 5;
-const LANES: usize = 8;
+pub const PLAIN_SUMS: usize = 5;
 
 /// The peaks of `count` bins from `first` on, as (frames, count), and sums over them.
 ///
@@ -19,6 +19,7 @@ const LANES: usize = 8;
 /// zones of those bins, of: loudness², peaks², change², slope², change × slope, and for each lag
 /// the product of the peaks of two frames that far apart. The change is to the next frame, and the
 /// slope is that of both frames' peaks by log frequency. The first and last frames repeat.
+#[inline(always)]
 pub fn peak_sums(
     power: ArrayView2<f32>,
     (first, count): (usize, usize),
@@ -30,11 +31,6 @@ pub fn peak_sums(
     require!(zones > 0 && count % zones == 0, "the zones must be equal");
     let mut peaks = vec![0.0; frames * count];
     let mut sums = Array3::zeros((frames, PLAIN_SUMS + lags.len(), zones));
-    let mut add = |frame: usize, sum: usize, a: &[f32], b: &[f32]| {
-        for (zone, (a, b)) in a.chunks(count / zones).zip(b.chunks(count / zones)).enumerate() {
-            sums[[frame, sum, zone]] = dot(a, b);
-        }
-    };
 
     let shares: Vec<f32> =
         (0..count).map(|i| 1.0 / (1 + i.min(REACH) + (count - 1 - i).min(REACH)) as f32).collect();
@@ -51,8 +47,8 @@ pub fn peak_sums(
         for ((peak, own), share) in out.iter_mut().zip(loudness).zip(&shares) {
             *peak = own - *peak * share;
         }
-        add(frame, 0, loudness, loudness);
-        add(frame, 1, out, out);
+        by_zone(&mut sums, frame, 0, loudness, loudness);
+        by_zone(&mut sums, frame, 1, out, out);
     }
 
     let row = |frame: usize| &peaks[frame.min(frames - 1) * count..][..count];
@@ -70,24 +66,21 @@ pub fn peak_sums(
         for ((slope, place), (below, above)) in slope.iter_mut().zip(&places).zip(neighbours) {
             *slope = 0.5 * (above - below) * place;
         }
-        add(frame, 2, &change, &change);
-        add(frame, 3, &slope, &slope);
-        add(frame, 4, &change, &slope);
+        by_zone(&mut sums, frame, 2, &change, &change);
+        by_zone(&mut sums, frame, 3, &slope, &slope);
+        by_zone(&mut sums, frame, 4, &change, &slope);
         for (i, lag) in lags.iter().enumerate() {
             let (earlier, later) = (frame.saturating_sub(lag / 2), frame + lag - lag / 2);
-            add(frame, PLAIN_SUMS + i, row(earlier), row(later));
+            by_zone(&mut sums, frame, PLAIN_SUMS + i, row(earlier), row(later));
         }
     }
     Ok((Array2::from_shape_vec((frames, count), peaks).expect("a row for each frame"), sums))
 }
 
-/// Separate running sums let the compiler use vectors, with the same bits on every processor.
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let (a, b) = (a.chunks_exact(LANES), b.chunks_exact(LANES));
-    let rest: f32 = a.remainder().iter().zip(b.remainder()).map(|(x, y)| x * y).sum();
-    let mut totals = [0.0; LANES];
-    for (a, b) in a.zip(b) {
-        totals.iter_mut().zip(a.iter().zip(b)).for_each(|(total, (x, y))| *total += x * y);
+#[inline(always)]
+fn by_zone(sums: &mut Array3<f32>, frame: usize, sum: usize, a: &[f32], b: &[f32]) {
+    let width = a.len() / sums.dim().2;
+    for (zone, (a, b)) in a.chunks(width).zip(b.chunks(width)).enumerate() {
+        sums[[frame, sum, zone]] = dot(a, b);
     }
-    totals.iter().sum::<f32>() + rest
 }
