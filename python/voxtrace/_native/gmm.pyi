@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 _Doubles = NDArray[np.float64]
 
-class Shortlists: ...
+class Shortlists:
+    def __init__(self, frames: int, components: int, reach: float) -> None: ...
 
 class Packed:
     def __init__(
@@ -17,8 +18,7 @@ class Packed:
         self,
         frames: NDArray[Any],
         second_order: bool,
-        shortlists: Shortlists | None = None,
-        renew: bool = False,
+        pruning: tuple[Shortlists, NDArray[np.bool_]] | None = None,
     ) -> tuple[_Doubles, _Doubles, _Doubles | None, float]: ...
     def log_likelihoods(self, frames: NDArray[Any], out: NDArray[Any]) -> None: ...
     def posteriors(self, frames: NDArray[Any], out: NDArray[Any]) -> None: ...

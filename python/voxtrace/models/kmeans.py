@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace import _native
-from voxtrace.models.shortlists import Shortlisted
+from voxtrace.models.shortlists import ShortlistedCentres
 
 
 def sample_size(n_components: int) -> int:
@@ -39,11 +39,12 @@ def kmeans(
     draws = rng.uniform(size=(n_components - 1, 2 + int(math.log(n_components))))
     centres = frames[_native.gmm.seed_centres(frames, first, draws)]
     tolerance = 1e-4 * frames.var(axis=0, dtype=np.float64).mean()
-    listed = Shortlisted(frames, centres) if prune and iterations else None
+    listed = ShortlistedCentres(frames, centres) if prune and iterations else None
     for _ in range(iterations):
-        model = _native.gmm.Packed.centres(centres)
         counts, sums, *_ = (
-            listed.statistics(model, False) if listed else model.statistics(frames, False)
+            listed.statistics(centres)
+            if listed
+            else _native.gmm.Packed.centres(centres).statistics(frames, False)
         )
         moved = (centres + sums / np.maximum(counts, 1)[:, None]).astype(frames.dtype)
         centres, step = moved, np.square(moved - centres, dtype=np.float64).sum()

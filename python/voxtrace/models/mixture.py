@@ -14,7 +14,7 @@ from voxtrace import _native, arguments, batch, limits
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError
 from voxtrace.models.kmeans import kmeans
-from voxtrace.models.shortlists import Shortlisted
+from voxtrace.models.shortlists import ShortlistedComponents
 from voxtrace.progress import track
 
 MIN_VARIANCE = 1e-30
@@ -229,9 +229,9 @@ def pruned_em_steps(
     mixture: Mixture, frames: NDArray[Any], regularisation: float | Doubles
 ) -> Iterator[tuple[Mixture, float]]:
     """Like `em_steps` on checked frames, but most steps score only a shortlist of components."""
-    listed = Shortlisted(frames, mixture.means)
+    listed = ShortlistedComponents(frames, mixture.weights, mixture.means, mixture.variances)
     while True:
-        sums = Statistics(*listed.statistics(mixture._packed, True))
+        sums = Statistics(*listed.statistics(mixture.weights, mixture.means, mixture.variances))
         mixture = sums.maximise(mixture.means, regularisation)
         yield mixture, sums.log_likelihood
 

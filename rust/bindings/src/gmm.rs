@@ -54,8 +54,8 @@ pub mod gmm {
     #[pymethods]
     impl Shortlists {
         #[new]
-        fn new() -> Self {
-            Self(gmm::Shortlists::default())
+        fn new(frames: usize, components: usize, reach: f64) -> PyResult<Self> {
+            gmm::Shortlists::new(frames, components, reach).map(Self).map_err(to_python)
         }
     }
 
@@ -81,17 +81,20 @@ pub mod gmm {
             }))
         }
 
-        #[pyo3(signature = (frames, second_order, shortlists=None, renew=false))]
+        #[pyo3(signature = (frames, second_order, pruning=None))]
         fn statistics<'py>(
             &self,
             frames: &Any<'py>,
             second_order: bool,
-            mut shortlists: Option<PyRefMut<Shortlists>>,
-            renew: bool,
+            mut pruning: Option<(PyRefMut<Shortlists>, PyReadonlyArray1<bool>)>,
         ) -> PyResult<Any<'py>> {
-            let (py, lists) = (frames.py(), shortlists.as_mut().map(|lists| &mut lists.0));
-            let sums = with_frames!(self, model, frames => run(py, || match lists {
-                Some(lists) => model.pruned_statistics(frames, second_order, lists, renew),
+            let pruning = match &mut pruning {
+                Some((lists, moved)) => Some((&mut lists.0, slice(moved)?)),
+                None => None,
+            };
+            let py = frames.py();
+            let sums = with_frames!(self, model, frames => run(py, || match pruning {
+                Some((lists, moved)) => model.pruned_statistics(frames, second_order, lists, moved),
                 None => model.statistics(frames, second_order),
             })?);
             let second = second_order.then(|| sums.second.into_pyarray(py));

@@ -90,16 +90,6 @@ impl<T: Real> Block<T> {
         }
     }
 
-    /// Gives each frame wholly to its best component, in place of `normalise`.
-    #[inline(always)]
-    pub fn harden<S: Simd>(&mut self, simd: S) {
-        let labels = self.labels(simd);
-        self.scores[..self.chosen.len() * BLOCK].fill(T::default());
-        for f in 0..self.frames {
-            self.scores[labels[f].into() as usize * BLOCK + f] = T::of(1.0);
-        }
-    }
-
     /// The best row of each frame, as a float.
     #[inline(always)]
     pub fn labels<S: Simd>(&self, simd: S) -> [T; BLOCK] {
@@ -142,6 +132,16 @@ impl<T: Real> Block<T> {
     }
 }
 
+/// The positions of the bits that are set, from the lowest.
+#[inline(always)]
+pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
+}
+
 /// The vectors that hold `frames` frames: those in whole groups, and the rest.
 #[inline(always)]
 fn vectors<T: Real, S: Simd>(frames: usize) -> (Range<usize>, Range<usize>) {
@@ -150,7 +150,7 @@ fn vectors<T: Real, S: Simd>(frames: usize) -> (Range<usize>, Range<usize>) {
 }
 
 /// Fills one row of `scores` for each chosen component, and returns the best score of each frame.
-pub fn score_columns<T: Real>(
+fn score_columns<T: Real>(
     model: &Mixture<T>,
     chosen: &[u32],
     columns: &[T],

@@ -6,6 +6,7 @@
 mod block;
 mod model;
 mod real;
+mod screen;
 mod seeding;
 mod shortlists;
 mod statistics;

@@ -33,6 +33,16 @@ pub struct Mixture<T> {
     pub(super) hard: bool,
 }
 
+/// A copy whose rows are filled up with zeros to whole vectors.
+pub(super) fn padded_rows<T: Real>(values: &[T], dimensions: usize) -> Aligned<T> {
+    let width = dimensions.next_multiple_of(MAX_LANES);
+    let mut padded = Aligned::zeros(values.len() / dimensions * width);
+    for (row, values) in padded.chunks_mut(width).zip(values.chunks(dimensions)) {
+        row[..dimensions].copy_from_slice(values);
+    }
+    padded
+}
+
 impl<T: Real> Mixture<T> {
     /// Takes means and variances as one row for each weight.
     pub fn new(weights: &[T], means: ArrayView2<T>, variances: ArrayView2<T>) -> Result<Self> {
@@ -63,19 +73,14 @@ impl<T: Real> Mixture<T> {
     pub fn centres(means: ArrayView2<T>) -> Result<Self> {
         require!(!means.is_empty(), "a mixture needs at least one component and one dimension");
         let ((components, dimensions), means) = (means.dim(), row_major(means)?);
-        let width = dimensions.next_multiple_of(MAX_LANES);
-        let mut padded = Aligned::zeros(components * width);
-        for (row, mean) in padded.chunks_mut(width).zip(means.chunks(dimensions)) {
-            row[..dimensions].copy_from_slice(mean);
-        }
         Ok(Self {
             level: simd::level(),
             dimensions,
-            width,
+            width: dimensions.next_multiple_of(MAX_LANES),
             origin: vec![T::default(); dimensions],
             constants: vec![T::default(); components],
             terms: means.iter().map(|&mean| [T::of(1.0), -mean]).collect(),
-            means: padded,
+            means: padded_rows(means, dimensions),
             hard: true,
         })
     }

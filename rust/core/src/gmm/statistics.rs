@@ -2,10 +2,10 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::block::{BLOCK, Block};
+use super::block::{BLOCK, Block, ones};
 use super::model::Mixture;
 use super::real::Real;
-use super::shortlists::Shortlists;
+use super::shortlists::{Shortlists, as_bits};
 use crate::simd::*;
 use crate::{Result, parallel, require, vectorize};
 
@@ -33,34 +33,37 @@ struct Partial<T> {
 
 impl<T: Real> Mixture<T> {
     pub fn statistics(&self, frames: ArrayView2<T>, second_order: bool) -> Result<Statistics> {
-        self.summed(frames, second_order, None, false)
+        self.summed(frames, second_order, None)
     }
 
-    /// The statistics from each block's shortlist or, to `renew` the lists, from every component.
+    /// The statistics from each block's shortlist and the components that are marked as `moved`.
+    ///
+    /// Those of them that prove near are the block's next list.
     pub fn pruned_statistics(
         &self,
         frames: ArrayView2<T>,
         second_order: bool,
-        Shortlists(lists): &mut Shortlists,
-        renew: bool,
+        shortlists: &mut Shortlists,
+        moved: &[bool],
     ) -> Result<Statistics> {
-        let blocks = frames.nrows().div_ceil(BLOCK);
-        let fits = |list: &Vec<u32>| list.last().is_some_and(|&k| (k as usize) < self.components());
         require!(
-            renew || (lists.len() == blocks && lists.iter().all(fits)),
+            shortlists.shape == (frames.nrows(), self.components())
+                && moved.len() == self.components(),
             "the shortlists are of other frames or components"
         );
-        lists.resize(blocks, Vec::new());
-        self.summed(frames, second_order, Some(lists), renew)
+        self.summed(frames, second_order, Some((shortlists, &as_bits(moved))))
     }
 
     fn summed(
         &self,
         frames: ArrayView2<T>,
         second_order: bool,
-        lists: Option<&mut [Vec<u32>]>,
-        renew: bool,
+        pruning: Option<(&mut Shortlists, &[u64])>,
     ) -> Result<Statistics> {
+        let (lists, reach, moved) = pruning
+            .map(|(shortlists, moved)| (&mut shortlists.lists[..], shortlists.reach, moved))
+            .unwrap_or_default();
+        let words = moved.len().max(1);
         let (components, dimensions, width) = (self.components(), self.dimensions, self.width);
         let squares = if second_order { components } else { 0 };
         let mut total = Statistics {
@@ -69,24 +72,25 @@ impl<T: Real> Mixture<T> {
             first: Array2::zeros((components, dimensions)),
             second: Array2::zeros((squares, dimensions)),
         };
-        let work = |block: &mut Block<T>, (frames, lists): (&[T], &mut [Vec<u32>])| {
+        let work = |block: &mut Block<T>, (frames, lists): (&[T], &mut [u64])| {
             let mut sums = Partial {
                 log_likelihood: 0.0,
                 counts: vec![0.0; components],
                 first: Aligned::zeros(components * width),
                 second: Aligned::zeros(squares * width),
             };
-            for (number, frames) in frames.chunks(BLOCK * dimensions).enumerate() {
-                if let Some(list) = lists.get(number).filter(|_| !renew) {
-                    block.chosen.clone_from(list);
+            let mut lists = lists.chunks_mut(words);
+            for frames in frames.chunks(BLOCK * dimensions) {
+                let list = lists.next();
+                if let Some(list) = &list {
+                    block.choose(list, moved);
                 }
                 block.score(self, frames);
-                if let Some(list) = lists.get_mut(number).filter(|_| renew) {
-                    vectorize!(self.level, simd => block.shortlist(simd, self.hard, list));
+                if let Some(list) = list {
+                    vectorize!(self.level, simd => block.shortlist(simd, self.hard, reach, list));
                 }
-                match self.hard {
-                    true => vectorize!(self.level, simd => block.harden(simd)),
-                    false => vectorize!(self.level, simd => block.normalise(simd)),
+                if !self.hard {
+                    vectorize!(self.level, simd => block.normalise(simd));
                 }
                 sums.log_likelihood += block.total_log_likelihood();
                 match second_order {
@@ -105,14 +109,15 @@ impl<T: Real> Mixture<T> {
             {
                 let whole = whole.as_slice_mut().expect("made in row order");
                 vectorize!(self.level, simd => {
-                    for (row, part) in whole.chunks_mut(dimensions).zip(part.chunks(width)) {
+                    let rows = whole.chunks_mut(dimensions).zip(part.chunks(width));
+                    for ((row, part), _) in rows.zip(&sums.counts).filter(|(_, n)| **n > 0.0) {
                         row.iter_mut().zip(part).for_each(|(sum, &x)| *sum += x.into());
                     }
                 });
             }
         };
         let (tasks, size) = self.tasks(frames)?;
-        let mut lists = lists.unwrap_or_default().chunks_mut(size / BLOCK);
+        let mut lists = lists.chunks_mut(size / BLOCK * words);
         let tasks = tasks.map(|frames| (frames, lists.next().unwrap_or_default()));
         parallel::fold(tasks, || Block::new(self), work, merge)?;
         Ok(total)
@@ -123,9 +128,10 @@ impl<T: Real> Partial<T> {
     /// Adds a block. Few of its frames matter to any one component, and only those are visited.
     #[inline(always)]
     fn add<S: Simd, const SECOND: bool>(&mut self, simd: S, model: &Mixture<T>, block: &Block<T>) {
-        let lanes = Vector::<T, S>::LEN;
-        let vectors = model.dimensions.div_ceil(lanes);
-        let present = u64::MAX >> (BLOCK - block.frames);
+        let (lanes, present) = (Vector::<T, S>::LEN, u64::MAX >> (BLOCK - block.frames));
+        if model.hard {
+            return self.add_to_nearest::<S, SECOND>(simd, model, block, present);
+        }
         let mut posteriors = [T::default(); BLOCK];
         for (&k, scores) in block.chosen.iter().zip(block.scores.as_chunks::<BLOCK>().0) {
             let (k, mut mask) = (k as usize, 0);
@@ -134,22 +140,56 @@ impl<T: Real> Partial<T> {
                 mask |= posterior.simd_gt(T::MIN_POSTERIOR).to_bitmask() << (v * lanes);
                 put(posterior, &mut posteriors, v);
             }
-            if mask & present == 0 {
-                continue;
+            if mask & present != 0 {
+                let frames =
+                    Frames { rows: &block.rows, posteriors: &posteriors, mask: mask & present };
+                self.add_component::<S, SECOND>(simd, model, frames, k);
             }
-            let frames =
-                Frames { rows: &block.rows, posteriors: &posteriors, mask: mask & present };
-            let mut count = T::default();
-            for v in (0..vectors).step_by(4) {
-                count = match vectors - v {
-                    1 => self.add_strip::<S, 1, SECOND>(simd, model, frames, k, v * lanes),
-                    2 => self.add_strip::<S, 2, SECOND>(simd, model, frames, k, v * lanes),
-                    3 => self.add_strip::<S, 3, SECOND>(simd, model, frames, k, v * lanes),
-                    _ => self.add_strip::<S, 4, SECOND>(simd, model, frames, k, v * lanes),
-                };
-            }
-            self.counts[k] += count.into();
         }
+    }
+
+    /// Gives each frame in the mask `left` wholly to its best component.
+    #[inline(always)]
+    fn add_to_nearest<S: Simd, const SECOND: bool>(
+        &mut self,
+        simd: S,
+        model: &Mixture<T>,
+        block: &Block<T>,
+        mut left: u64,
+    ) {
+        let (lanes, labels) = (Vector::<T, S>::LEN, block.labels(simd));
+        let posteriors = &[T::of(1.0); BLOCK];
+        while left != 0 {
+            let (label, mut mask) = (labels[left.trailing_zeros() as usize], 0);
+            for v in 0..BLOCK / lanes {
+                mask |= get(simd, &labels, v).simd_eq(label).to_bitmask() << (v * lanes);
+            }
+            let frames = Frames { rows: &block.rows, posteriors, mask: mask & left };
+            let k = block.chosen[label.into() as usize] as usize;
+            self.add_component::<S, SECOND>(simd, model, frames, k);
+            left &= !mask;
+        }
+    }
+
+    #[inline(always)]
+    fn add_component<S: Simd, const SECOND: bool>(
+        &mut self,
+        simd: S,
+        model: &Mixture<T>,
+        frames: Frames<'_, T>,
+        k: usize,
+    ) {
+        let lanes = Vector::<T, S>::LEN;
+        let (vectors, mut count) = (model.dimensions.div_ceil(lanes), T::default());
+        for v in (0..vectors).step_by(4) {
+            count = match vectors - v {
+                1 => self.add_strip::<S, 1, SECOND>(simd, model, frames, k, v * lanes),
+                2 => self.add_strip::<S, 2, SECOND>(simd, model, frames, k, v * lanes),
+                3 => self.add_strip::<S, 3, SECOND>(simd, model, frames, k, v * lanes),
+                _ => self.add_strip::<S, 4, SECOND>(simd, model, frames, k, v * lanes),
+            };
+        }
+        self.counts[k] += count.into();
     }
 
     /// Sums `N` vectors of component `k`, from `column` on, in registers. Returns the count.
@@ -158,7 +198,7 @@ impl<T: Real> Partial<T> {
         &mut self,
         simd: S,
         model: &Mixture<T>,
-        Frames { rows, posteriors, mut mask }: Frames<'_, T>,
+        Frames { rows, posteriors, mask }: Frames<'_, T>,
         k: usize,
         column: usize,
     ) -> T {
@@ -169,9 +209,7 @@ impl<T: Real> Partial<T> {
         for v in 0..N {
             mean[v] = get(simd, means, v);
         }
-        while mask != 0 {
-            let f = mask.trailing_zeros() as usize;
-            mask &= mask - 1;
+        for f in ones(mask) {
             let start = f * model.width + column;
             let (row, posterior) = (&rows[start..start + span], posteriors[f]);
             count += posterior;

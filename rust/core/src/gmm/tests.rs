@@ -95,14 +95,16 @@ fn shortlists_hold_the_near_components_and_give_the_full_sums_at_every_level() {
             let built = Mixture::new(&[0.025; 40], rows(&means, 1), rows(&spreads, 1));
             Mixture { level, ..built.unwrap() }
         };
-        let mut lists = Shortlists::default();
-        assert!(model(0.0).pruned_statistics(frames, true, &mut lists, false).is_err());
-        model(0.0).pruned_statistics(frames, true, &mut lists, true).unwrap();
-        assert!(lists.0.iter().all(|list| (2..=6).contains(&list.len())), "{name}");
-        let pruned = model(0.2).pruned_statistics(frames, true, &mut lists, false).unwrap();
-        let full = model(0.2).statistics(frames, true).unwrap();
-        assert!((pruned.log_likelihood - full.log_likelihood).abs() < 1e-3, "{name}");
-        assert!((pruned.second - full.second).iter().all(|error| error.abs() < 1e-3), "{name}");
+        let mut lists = Shortlists::new(3001, 40, 18.0).unwrap();
+        assert!(model(0.0).pruned_statistics(frames, true, &mut lists, &[false; 39]).is_err());
+        // The last shift takes every component off its lists, so it has to be announced.
+        for (shift, moved) in [(0.0, false), (0.2, false), (-30.0, true)] {
+            let pruned = model(shift).pruned_statistics(frames, true, &mut lists, &[moved; 40]);
+            let (pruned, full) = (pruned.unwrap(), model(shift).statistics(frames, true).unwrap());
+            assert!((pruned.log_likelihood - full.log_likelihood).abs() < 1e-3, "{name}");
+            assert!((pruned.second - full.second).iter().all(|error| error.abs() < 1e-3), "{name}");
+            assert!(lists.lists.iter().all(|list| (1..=6).contains(&list.count_ones())), "{name}");
+        }
     }
 }
 
@@ -110,6 +112,42 @@ fn shortlists_hold_the_near_components_and_give_the_full_sums_at_every_level() {
 fn frames_of_another_width_are_refused_even_if_their_values_would_fill_whole_rows() {
     let model = Mixture::centres(rows(&[0f32; 4], 2)).unwrap();
     assert!(model.statistics(rows(&[0.0; 6], 3), false).is_err());
+}
+
+/// Greedy k-means++ with every distance computed.
+fn plain_seeding(frames: ArrayView2<f64>, draws: ArrayView2<f64>) -> Vec<usize> {
+    let nearer = |nearest: &[f64], centre: usize| -> Vec<f64> {
+        let squares = (&frames - &frames.row(centre)).pow2();
+        squares.outer_iter().zip(nearest).map(|(row, least)| row.sum().min(*least)).collect()
+    };
+    let (mut chosen, mut nearest) = (vec![0], nearer(&vec![f64::MAX; frames.nrows()], 0));
+    for row in draws.outer_iter() {
+        let mut running = nearest.clone();
+        (1..running.len()).for_each(|f| running[f] += running[f - 1]);
+        let drawn = |draw| running.partition_point(|&sum| sum < draw * running[running.len() - 1]);
+        let left = |&centre: &usize| nearer(&nearest, centre).iter().sum::<f64>();
+        let best = row.iter().map(drawn).min_by(|a, b| left(a).total_cmp(&left(b))).unwrap();
+        nearest = nearer(&nearest, best);
+        chosen.push(best);
+    }
+    chosen
+}
+
+#[test]
+fn the_screen_changes_no_choice_at_any_level() {
+    let rng = &mut fastrand::Rng::with_seed(4);
+    for (dimensions, trials, outlier) in [(1, 2, 0.0), (3, 5, 1e5), (39, 8, 0.0), (70, 3, 300.0)] {
+        // Whole numbers, so that every sum is exact and ties fall the same way on both sides.
+        let mut frames: Vec<f64> = uniform(rng, 333 * dimensions, 5000.0, 5200.0);
+        frames.iter_mut().for_each(|x| *x = x.round());
+        frames[7] += 100.0 * outlier;
+        let draws = uniform(rng, 60 * trials, 0.0, 1.0);
+        let (frames, draws) = (rows(&frames, dimensions), rows(&draws, trials));
+        let wanted = plain_seeding(frames, draws);
+        for (name, level) in levels() {
+            assert_eq!(seeding::seed_at(level, frames, 0, draws).unwrap(), wanted, "{name}");
+        }
+    }
 }
 
 #[test]
