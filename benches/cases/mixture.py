@@ -149,14 +149,21 @@ def products():
         products = (vectors @ vectors.T).astype(float)
         centring = np.eye(len(vectors)) - (speakers[:, None] == speakers) / 10
         variances, mixes = np.linalg.eigh(centring @ products @ centring)
-        along = products @ centring @ mixes[:, -40:] / np.sqrt(variances[-40:])
-        return products - along @ along.T
+        mixes = centring @ mixes[:, -40:] / np.sqrt(variances[-40:])
+        along = products @ mixes
+        return mixes.T.astype(np.float32) @ vectors, products - along @ along.T
 
     def nap():
-        return vt.NAP(40).fit(vectors, speakers).kernel(vectors)
+        products = (model := vt.NAP(40)).fit_kernel(vectors, speakers)
+        return model.components_, products
+
+    def agree(ours, theirs, peer):
+        cosines = np.linalg.svd(ours[0] @ theirs[0].T, compute_uv=False)
+        close(cosines, np.ones(40), peer)
+        close(ours[1], theirs[1], peer)
 
     size, (a, b) = "530 x 39,936", (vectors[:265], vectors[265:])
-    yield Case("NAP fit and Gram", size, nap, {"NumPy": through_gram}, close)
+    yield Case("NAP fit and Gram", size, nap, {"NumPy": through_gram}, agree, target=1)
     for work, ours, theirs, flop in [
         ("Gram product", partial(gram, vectors), lambda: vectors @ vectors.T, 530 * vectors.size),
         ("Gram product, rectangular", partial(matmul, a, b.T), lambda: a @ b.T, 2 * 265 * a.size),

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from voxtrace.models import nap
+from voxtrace.models.nap_estimator import NAP
 
 
 def embeddings(count, width, offset=0.0):
@@ -29,6 +30,28 @@ def test_matches_an_explicit_projection(count, width, offset, exact_size, monkey
         (found.kernel(vectors[:5], vectors[9:]), products[:5, 9:]),
     ]:
         np.testing.assert_allclose(ours, wanted, rtol=0, atol=1e-5 * np.abs(wanted).max())
+
+
+@pytest.mark.parametrize(
+    ("count", "width", "offset", "one_gram"),
+    [(80, 700, 0, True), (80, 700, 3, True), (80, 700, 1e3, False), (400, 60, 0, False)],
+)
+def test_the_fit_with_its_kernel_matches_an_svd(count, width, offset, one_gram, monkeypatch):
+    vectors, speakers = embeddings(count, width, offset)
+    within = vectors - np.array([vectors[speakers == s].mean(0, dtype=float) for s in speakers])
+    directions = np.linalg.svd(within)[2][:6]
+    projected = vectors - vectors @ directions.T @ directions
+    if one_gram:
+        monkeypatch.delattr(nap, "fit_nap")
+    products = (model := NAP(6)).fit_kernel(vectors, speakers)
+    for ours, wanted in (products, projected @ projected.T), (model.transform(vectors), projected):
+        np.testing.assert_allclose(ours, wanted, rtol=0, atol=1e-5 * np.abs(wanted).max())
+
+
+def test_the_rounding_of_a_gram_matrix_is_not_taken_for_a_direction():
+    vectors, speakers = embeddings(40, 300)
+    found, _ = nap.fit_nap_kernel(np.tile(vectors, (2, 1)), np.tile(speakers, 2), 50)
+    assert len(found.directions) == 30
 
 
 @pytest.mark.parametrize("gain", [1e-30, 1, 1e9])

@@ -16,6 +16,8 @@ from voxtrace.errors import InputError
 
 _EXACT_SIZE = 1500
 """The largest Gram matrix to decompose. That takes cubic time, and cannot be interrupted."""
+_LEAST_NUISANCE = 0.1
+"""Of the longest vector's square. A smaller eigenvalue is blurred in the vectors' products."""
 _POWER_STEPS = 6
 _LAPACK = threading.Lock()
 
@@ -71,22 +73,61 @@ def fit_nap(vectors: ArrayLike, speakers: ArrayLike, rank: int) -> Projection:
     >>> nap.project([3, 4]).round(3).tolist()
     [3.0, 0.0]
     """
-    rows = arguments.array("vectors", vectors, 2)
-    names, groups = arguments.number_speakers(speakers, len(rows))
-    rank = min(arguments.integer("rank", rank), len(rows) - len(names), rows.shape[1])
+    rows, groups, rank = _checked(vectors, speakers, rank)
     if rank == 0:
         return Projection(rows[:0].copy())
-    within = np.empty_like(rows)
-    _native.kernel.subtract_group_means(rows, groups.tolist(), within)
+    within = _centred(rows, groups)
     # At a peak near 1, no square leaves the range of float32.
     np.ldexp(within, -np.frexp(max(within.max(), -within.min()))[1], out=within)
     if min(within.shape) > max(_EXACT_SIZE, 2 * rank):
         within = _compress(within, rank + max(32, rank // 2))
     if len(within) > within.shape[1]:
         return Projection(_main_axes(gram(within.T), rank)[1].astype(np.float32))
-    # Rounding in the Gram matrix leaves weak directions slightly oblique.
-    directions = _row_basis(within, rank)
-    values, axes = _main_axes(gram(directions), rank)
+    return _orthonormal(_row_basis(within, rank))
+
+
+def fit_nap_kernel(vectors: ArrayLike, speakers: ArrayLike, rank: int) -> tuple[Projection, Floats]:
+    """Return `fit_nap`'s projection, and its `kernel` of these vectors, in about half their time.
+
+    With fewer vectors than dimensions, both follow from one Gram matrix.
+
+    >>> fit_nap_kernel([[1, 0, 0], [1, 2, 0]], ["a", "a"], rank=1)[1].round(3).tolist()
+    [[1.0, 1.0], [1.0, 1.0]]
+    """
+    rows, groups, rank = _checked(vectors, speakers, rank)
+    products = gram(rows)
+    if rank and len(rows) <= min(rows.shape[1], _EXACT_SIZE):
+        values, axes = _main_axes(_centred(_centred(products, groups).T, groups), rank)
+        # The lower bound keeps out products that were too small for float32.
+        least = max(_LEAST_NUISANCE * products.diagonal().max(), 1e-20)
+        if len(values) == rank and values[-1] > least:
+            mixes = _centred(axes.T, groups).T / np.sqrt(values)[:, None]
+            products -= gram(matmul(products, mixes.T))
+            return _orthonormal(matmul(mixes, rows)), products
+    nap = fit_nap(rows, groups, rank)
+    products -= gram(matmul(rows, nap.directions.T))
+    return nap, products
+
+
+def _checked(
+    vectors: ArrayLike, speakers: ArrayLike, rank: int
+) -> tuple[Floats, NDArray[np.intp], int]:
+    """The rows, the number of each one's speaker, and the rank that they allow."""
+    rows = arguments.array("vectors", vectors, 2)
+    names, groups = arguments.number_speakers(speakers, len(rows))
+    return rows, groups, min(arguments.integer("rank", rank), len(rows) - len(names), rows.shape[1])
+
+
+def _centred(values: NDArray[Any], groups: NDArray[np.intp]) -> Floats:
+    """Each row less the mean of its group's."""
+    rows = np.ascontiguousarray(values, np.float32)
+    _native.kernel.subtract_group_means(rows, groups.tolist(), within := np.empty_like(rows))
+    return within
+
+
+def _orthonormal(directions: Floats) -> Projection:
+    """Rounding in a Gram matrix leaves weak directions slightly oblique."""
+    values, axes = _main_axes(gram(directions), len(directions))
     return Projection(matmul(matmul(axes.T / np.sqrt(values), axes), directions))
 
 

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from voxtrace.arguments import Floats
 from voxtrace.models.contract import our_errors
-from voxtrace.models.nap import Projection, fit_nap
+from voxtrace.models.nap import Projection, fit_nap, fit_nap_kernel
 
 _CHECKS = {"dtype": np.float32, "ensure_all_finite": False}
 
@@ -34,6 +34,14 @@ class NAP(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignor
             vectors, speakers = validate_data(self, X, y, **_CHECKS)
         self.components_ = fit_nap(vectors, speakers, self.rank).directions
         return self
+
+    def fit_kernel(self, X: ArrayLike, y: ArrayLike) -> Floats:
+        """Like `fit(X, y).kernel(X)`, and about twice as fast for supervectors."""
+        with our_errors():
+            vectors, speakers = validate_data(self, X, y, **_CHECKS)
+        nap, products = fit_nap_kernel(vectors, speakers, self.rank)
+        self.components_ = nap.directions
+        return products
 
     def transform(self, X: ArrayLike) -> Floats:
         """The vectors without the nuisance directions, in the same shape."""

@@ -13,7 +13,7 @@ from voxtrace import arguments, batch
 from voxtrace.arguments import Floats
 from voxtrace.dsp.products import gram, matmul
 from voxtrace.errors import InputError
-from voxtrace.models.nap import Projection, fit_nap
+from voxtrace.models.nap import Projection, fit_nap_kernel
 
 KERNELS = ("linear", "poly", "rbf", "kl", "nap")
 _WORKING_SET = 512
@@ -50,11 +50,16 @@ class SpeakerSvms:
             scale = np.divide(1, kl_scale.ravel(), out=0 * scale, where=kl_scale.ravel() > 0)
         power = np.einsum("ij,ij->j", vectors, vectors) * np.square(scale, dtype=float)
         scale /= np.sqrt(power.sum() / len(vectors)) or 1
-        nap = fit_nap(vectors, groups, rank if kernel == "nap" else 0)
-        if len(nap.directions) == vectors.shape[1]:
-            raise InputError(f"a NAP rank of {rank} would remove all {len(scale)} dimensions")
-        untrained = cls(kernel, cost, scale, nap.directions, vectors * scale, groups, scale, scale)
-        products = untrained._products(untrained.vectors)
+        untrained = cls(
+            kernel, cost, scale, vectors[:0].copy(), vectors * scale, groups, scale, scale
+        )
+        if kernel == "nap":
+            nap, products = fit_nap_kernel(untrained.vectors, groups, rank)
+            if len(nap.directions) == vectors.shape[1]:
+                raise InputError(f"a NAP rank of {rank} would remove all {len(scale)} dimensions")
+            untrained = replace(untrained, directions=nap.directions)
+        else:
+            products = untrained._products(untrained.vectors)
 
         def solve(group: int) -> tuple[Floats, float]:
             return _solve(products.__getitem__, groups == group, groups != group, cost)
