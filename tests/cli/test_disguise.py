@@ -1,7 +1,9 @@
 """`voxtrace disguise` and `voxtrace soundstretch`."""
 
 import io
+import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -92,6 +94,12 @@ def test_many_files_replace_neither_an_input_nor_each_other(cli, stereo):
         assert message in cli("disguise", *words, "--pitch", 3).output
     assert stereo.read_bytes() == twin.read_bytes() == before
     assert list(other.iterdir()) == [twin]
+
+
+def test_disguise_imports_no_other_command(stereo):
+    words = ["-m", "voxtrace", "disguise", stereo, stereo.with_name("out.wav")]
+    run = subprocess.run([sys.executable, "-v", *words], capture_output=True, text=True, check=True)
+    assert set(re.findall(r"import 'voxtrace\.cli\.([a-z]\w+)'", run.stderr)) == {"disguise"}
 
 
 def test_overshoot_clips_and_never_wraps(cli, tmp_path):

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ import soundfile
 import voxtrace as vt
 from recordings import channels
 from voxtrace.cli._output import print_table
-from voxtrace.io.atomic import atomic_path
+from voxtrace.io.atomic import atomic_batch, atomic_path
 from voxtrace.io.corpus import as_audio, as_stream, read_corpus
 from voxtrace.io.modelfile import opened_model, save_model
 from voxtrace.io.scores import read_scores
@@ -109,6 +110,39 @@ def test_a_kill_or_an_interrupt_leaves_the_old_file(tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", script, path]).returncode in (-9, 9)
     assert path.read_text() == "old"
+
+
+@pytest.mark.parametrize("in_batch", [False, True])
+def test_no_file_gets_its_name_before_it_is_on_the_disk(in_batch, tmp_path, monkeypatch):
+    targets, flushed_unnamed = [tmp_path / name for name in "abc"], set()
+
+    def fsync(file):
+        named = {path.stat().st_ino for path in targets if path.exists()}
+        flushed_unnamed.update({os.fstat(file.fileno()).st_ino} - named)
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    if in_batch:
+        with atomic_batch(targets) as (temporaries, finish):
+            for number, temporary in enumerate(temporaries):
+                temporary.write_text("whole")
+                finish(number)
+    else:
+        for target in targets:
+            write_table(target, ["whole"], [])
+    assert flushed_unnamed == {path.stat().st_ino for path in targets}
+
+
+@pytest.mark.parametrize("seconds", [-1, 100], ids=["each at once", "all at the end"])
+def test_an_interrupted_batch_keeps_only_its_finished_files(seconds, tmp_path, monkeypatch):
+    monkeypatch.setattr("voxtrace.io.atomic._FLUSH_SECONDS", seconds)
+    targets = [tmp_path / name for name in "abc"]
+    with suppress(KeyboardInterrupt), atomic_batch(targets) as (temporaries, finish):
+        temporaries[0].write_text("whole")
+        finish(0)
+        assert targets[0].exists() == (seconds < 0)
+        temporaries[1].write_text("half")
+        raise KeyboardInterrupt
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a", "whole")]
 
 
 def test_names_stay_text_and_numbers_stay_numbers(tmp_path):

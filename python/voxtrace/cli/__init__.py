@@ -3,26 +3,34 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from typing import Any
 
 import click
 
 from voxtrace import _native, progress, stopping
-from voxtrace.cli import (
-    analyze,
-    compare,
-    demo,
-    diarize,
-    disguise,
-    features,
-    leads,
-    reproduce,
-    train,
-    validate,
-    work_case,
-)
 from voxtrace.cli._output import PRINT_FAILURE, echo, printable
 from voxtrace.errors import VoxtraceError
+
+_MODULES = {
+    "analyze": "analyze",
+    "case": "work_case",
+    "compare": "compare",
+    "demo": "demo",
+    "diarize": "diarize",
+    "disguise": "disguise",
+    "enrol": "leads",
+    "features": "features",
+    "link": "leads",
+    "reproduce": "reproduce",
+    "restore": "analyze",
+    "score": "compare",
+    "search": "compare",
+    "soundstretch": "disguise",
+    "train": "train",
+    "validate": "validate",
+}
+"""Where each command is. A run imports only its own."""
 
 
 class _Terminal(io.StringIO):
@@ -44,6 +52,15 @@ def _bar(steps: Iterable[Any], label: str, total: int) -> Iterator[Any]:
 
 
 class _Main(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # For a misspelt name, click suggests one of those that were added.
+        for name in [cmd_name] if cmd_name in _MODULES else _MODULES:
+            self.add_command(getattr(import_module(f"{__name__}.{_MODULES[name]}"), name))
+        return super().get_command(ctx, cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
@@ -69,27 +86,7 @@ class _Main(click.Group):
                     raise click.ClickException(f"the standard output cannot be written: {reason}")
 
 
-_COMMANDS = [
-    analyze.analyze,
-    analyze.restore,
-    compare.compare,
-    work_case.case,
-    compare.score,
-    compare.search,
-    leads.enrol,
-    leads.link,
-    diarize.diarize,
-    disguise.disguise,
-    disguise.soundstretch,
-    features.features,
-    validate.validate,
-    demo.demo,
-    reproduce.reproduce,
-    train.train,
-]
-
-
-@click.group("voxtrace", cls=_Main, commands=_COMMANDS, context_settings={"show_default": True})
+@click.group("voxtrace", cls=_Main, context_settings={"show_default": True})
 @click.version_option(_native.VERSION, prog_name="voxtrace")
 def main() -> None:
     """Forensic voice analysis: detect a disguise, see through it, and compare speakers.

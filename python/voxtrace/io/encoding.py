@@ -1,6 +1,6 @@
 """Writes audio files."""
 
-import shutil
+import os
 import wave
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -73,19 +73,33 @@ def save_blocks(
 ) -> None:
     """Like `save`, for checked blocks that together have the `shape` (channels, samples)."""
     if hasattr(path, "write"):  # through a file, since a pipe cannot seek back to the header
+        from shutil import copyfileobj
         from tempfile import TemporaryDirectory
 
         with TemporaryDirectory() as folder:
             save_blocks(whole := Path(folder, "stream.wav"), blocks, shape, sample_rate, encoding)
             with whole.open("rb") as file:
-                shutil.copyfileobj(file, cast(BinaryIO, path))
+                copyfileobj(file, cast(BinaryIO, path))
         return
-    path, (channels, length) = as_path(path), shape
+    audio_format(path := as_path(path))
+    arguments.choice("encoding", encoding, (None, *PLAIN_ENCODINGS))
+    with atomic_path(path, inputs) as temporary:
+        write_blocks(temporary, path, blocks, shape, sample_rate, encoding)
+
+
+def write_blocks(
+    temporary: Path,
+    path: Path,
+    blocks: Iterable[Floats],
+    shape: tuple[int, ...],
+    sample_rate: int,
+    encoding: str | None,
+) -> None:
+    """Like `save_blocks`, into the `temporary` file that is to become `path`."""
+    (channels, length), wanted = shape, encoding or "PCM_16"
     suffix, container = path.suffix.lower(), audio_format(path)
-    wanted = arguments.choice("encoding", encoding, (None, *PLAIN_ENCODINGS)) or "PCM_16"
     if (container, wanted) == ("WAV", "PCM_16") and 2 * channels * length <= _MOST_RIFF_BYTES:
-        with atomic_path(path, inputs) as temporary:
-            _write_wave(temporary, blocks, shape, sample_rate)
+        _write_wave(temporary, blocks, shape, sample_rate)
         return
     import soundfile
 
@@ -98,23 +112,24 @@ def save_blocks(
         if container != "WAV":
             raise InputError(f"{path}: this format holds at most 4 GiB; write .wav or .flac")
         container = "RF64"
-    with atomic_path(path, inputs) as temporary:
-        try:
-            with soundfile.SoundFile(
-                temporary, "w", sample_rate, channels, subtype, format=container
-            ) as sound:
-                for frames in _pieces(blocks):
-                    sound.write(_quantized(frames, subtype))
-        except (soundfile.LibsndfileError, AssertionError) as error:
-            _check_room(temporary)
-            reason = getattr(error, "error_string", "the encoder stopped early")
-            raise OutputError(f"{path}: cannot be written: {reason}") from None
+    try:
+        with soundfile.SoundFile(
+            temporary, "w", sample_rate, channels, subtype, format=container
+        ) as sound:
+            for frames in _pieces(blocks):
+                sound.write(_quantized(frames, subtype))
+    except (soundfile.LibsndfileError, AssertionError) as error:
         _check_room(temporary)
+        reason = getattr(error, "error_string", "the encoder stopped early")
+        raise OutputError(f"{path}: cannot be written: {reason}") from None
+    _check_room(temporary)
 
 
 def _write_wave(path: Path, blocks: Iterable[Floats], shape: tuple[int, ...], rate: int) -> None:
     """Python's `wave` spares the import of libsndfile, and its wait for the disk before ours."""
-    with path.open("r+b") as file, wave.Wave_write(file) as sound:
+    # Not truncated, after which ext4 would start to write the file out on closing it.
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o666)
+    with os.fdopen(descriptor, "wb") as file, wave.Wave_write(file) as sound:
         sound.setparams((shape[0], 2, rate, shape[1], "NONE", ""))
         for frames in _pieces(blocks):
             sound.writeframesraw(_quantized(frames, "PCM_16").tobytes())
@@ -134,7 +149,8 @@ def _quantized(frames: Floats, subtype: str) -> Any:
         return np.clip(frames, -1, 1)
     # Rounded here, because libsndfile would round down and so add half a step of DC.
     scale = np.float32(2 ** (_BITS[subtype] - 1))
-    steps = np.clip(np.rint(frames * scale), -scale, scale - 1)
+    steps = frames * scale
+    np.rint(steps, out=steps).clip(-scale, scale - 1, out=steps)
     return steps.astype(np.int16) if subtype == "PCM_16" else steps / scale
 
 
