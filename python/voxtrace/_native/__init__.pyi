@@ -2,6 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import copies as copies
+from . import flac as flac
 from . import gmm as gmm
 from . import hmm as hmm
 from . import kernel as kernel

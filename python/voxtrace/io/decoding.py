@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from voxtrace import limits
+from voxtrace import _native, limits
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
 from voxtrace.io.containers import DAMAGED, Layout
@@ -168,9 +168,53 @@ class _SndfileDecoder(Decoder):
         return trailer_fault(self._file, reached, size)
 
 
+class _FlacDecoder(Decoder):
+    """Symphonia is faster than libsndfile, which takes over to seek, or to name a fault."""
+
+    frames: int
+
+    def __init__(self, reader: "_native.flac.Reader", layout: Layout) -> None:
+        self._reader, self._layout = reader, layout
+        self.sample_rate, self.channels, bits, self.frames = reader.header()
+        self.encoding, self.codec = f"PCM_{bits}", f"PCM_{bits} in FLAC"
+        self._successor: Decoder | None = None
+
+    def skip_to(self, frame: int) -> None:
+        if frame <= self.position:
+            return
+        self._successor = self._successor or _sndfile(self._layout)
+        if self._successor:
+            self._successor.skip_to(frame)
+            self.position = self._successor.position
+        else:
+            super().skip_to(frame)
+
+    def close(self) -> None:
+        del self._reader  # which closes its file
+        if self._successor:
+            self._successor.close()
+
+    def _read(self, count: int) -> Floats:
+        if not self._successor:
+            block = np.empty((min(count, self.frames - self.position), self.channels), np.float32)
+            if self._reader.fill(block):
+                return block
+            # libsndfile would fill a gap with silence.
+            self._successor = None if self._reader.has_gap() else _sndfile(self._layout)
+            if not self._successor:
+                self.fault = f"{DAMAGED} or truncated"
+                return block[:0]
+            # By decoding, since a damaged file can defeat a seek to a place that is sound.
+            Decoder.skip_to(self._successor, self.position)
+        block = self._successor._read(count)
+        self._successor.position += len(block)
+        self.fault = self._successor.fault
+        return block
+
+
 def plain_decoder(layout: Layout) -> Decoder | None:
     """The decoder for PCM, G.711, FLAC and the rarer ADPCM, or None for anything else."""
-    decoder = _wave(layout) or _sndfile(layout)
+    decoder = _wave(layout) or _flac(layout) or _sndfile(layout)
     if decoder:
         decoder.fault = layout.fault
     return decoder
@@ -181,6 +225,14 @@ def _wave(layout: Layout) -> Decoder | None:
         layout.parts[0].seek(0)
         with suppress(wave.Error, EOFError, RuntimeError):
             return _WaveDecoder(wave.Wave_read(layout.parts[0]))
+    return None
+
+
+def _flac(layout: Layout) -> Decoder | None:
+    name = getattr(layout.parts[0], "name", None)  # a part of a file, or a stream, has no path
+    if isinstance(name, str) and read_at(layout.parts[0], 0, 4) == b"fLaC":
+        reader = _native.flac.Reader.open(name)
+        return _FlacDecoder(reader, layout) if reader else None
     return None
 
 

@@ -2,6 +2,7 @@
 
 mod convert;
 mod copies;
+mod flac;
 mod gmm;
 mod hmm;
 mod kernel;
@@ -42,8 +43,8 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        copies::copies, gmm::gmm, hmm::hmm, kernel::kernel, models::models, periods::periods,
-        signal::signal, spectral::spectral, speech::speech, voice::voice,
+        copies::copies, flac::flac, gmm::gmm, hmm::hmm, kernel::kernel, models::models,
+        periods::periods, signal::signal, spectral::spectral, speech::speech, voice::voice,
     };
 
     #[pymodule_export]

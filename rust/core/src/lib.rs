@@ -7,6 +7,7 @@
 pub mod clustering;
 pub mod copies;
 mod error;
+pub mod flac;
 pub mod gmm;
 pub mod hmm;
 pub mod kernel;
