@@ -123,6 +123,11 @@ def cases(inputs: Inputs) -> Iterator[Case]:
         ("train turns", "20 files", [apart, *model]),
         ("demo", "1 case", ["-o", folder / "demo"]),
     ):
-        command = [sys.executable, "-m", "voxtrace", *name.split(), *map(str, words)]
-        run = partial(subprocess.run, command, check=True, capture_output=True)
-        yield Case(f"voxtrace {name}, whole process", size, run)
+        yield whole_process(name, size, *words)
+
+
+def whole_process(name: str, size: str, *words: object) -> Case:
+    """The command of this `name`, from its start to its exit."""
+    command = [sys.executable, "-m", "voxtrace", *name.split(), *map(str, words)]
+    run = partial(subprocess.run, command, check=True, capture_output=True)
+    return Case(f"voxtrace {name}, whole process", size, run)
