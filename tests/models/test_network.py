@@ -41,3 +41,11 @@ def test_networks_take_the_rows_in_turn(stride):
 def test_rows_of_another_width_are_refused():
     with pytest.raises(InputError, match="expected 9 values in a row, not 8"):
         network(0)(ROWS[:, :8])
+
+
+def test_window_sums_equal_those_of_slices():
+    windows = np.array([[0, 23], [3, 3], [5, 9], [22, 23]])
+    wanted = [ROWS[first:end].sum(axis=0) for first, end in windows]
+    np.testing.assert_allclose(_native.models.window_sums(ROWS, windows.ravel()), wanted, atol=1e-5)
+    with pytest.raises(InputError, match="must lie within"):
+        _native.models.window_sums(ROWS, np.array([0, 24]))

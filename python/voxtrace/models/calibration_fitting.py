@@ -1,11 +1,12 @@
 """Fits a calibration, and its bounds, to trials."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from voxtrace.arguments import Doubles
 from voxtrace.models.bounds import LEAST_SPEAKERS, elub
@@ -45,13 +46,19 @@ def fit_calibration(
         loss = weights @ (np.logaddexp(0, ratios) - truth * ratios) + penalty @ parameters**2
         return loss, np.r_[(miss * scaled) @ values, miss @ values] + 2 * penalty * parameters
 
-    with threadpool_limits(1, "blas"):  # the same bits at any thread count
+    with _thread_pools().limit(limits=1, user_api="blas"):  # the same bits at any thread count
         fitted = optimize.minimize(cost, np.zeros(len(penalty)), jac=True, method="BFGS")
     slope, offset = fitted.x.reshape(2, -1)
     slope[0] -= np.log(scale)
     unbounded = Calibration(tuple(named), slope, offset, np.array([[-9.0, 9.0]]), _SOFTNESS)
     log10_lr = unbounded.unbounded(scores, terms) / np.log(10)
     return replace(unbounded, limits=elub(same, log10_lr, counts)[None])
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes longer than a fit, and a validation makes a hundred of those."""
+    return ThreadpoolController()
 
 
 def bounded_by_class(

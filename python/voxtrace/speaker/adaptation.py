@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from voxtrace.arguments import Floats
+from voxtrace.dsp.products import matmul
 from voxtrace.models.discriminant import group_means
-from voxtrace.speaker.back_end import BackEnd, Prints, unit
+from voxtrace.speaker.back_end import BackEnd, Directions, Prints, unit
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.voiceprint import Voiceprint
 
@@ -29,10 +30,13 @@ class _Sample:
     """One for each of `speakers`."""
     owners: NDArray[np.intp]
     members: Floats
-    """Embeddings for the cohort, each of the speaker in `owners`."""
+    """Embeddings for the cohort, each of the speaker in `owners`. If the back end has a subspace,
+    only their parts in it, which every centre merely moves."""
 
     @classmethod
-    def of(cls, prints: Sequence[Voiceprint], speakers: NDArray[np.intp], band: int) -> Self | None:
+    def of(
+        cls, prints: Sequence[Voiceprint], speakers: NDArray[np.intp], band: int, back_end: BackEnd
+    ) -> Self | None:
         reaching = [i for i, one in enumerate(prints) if one.bands[band]]
         if not reaching:
             return None
@@ -41,7 +45,8 @@ class _Sample:
         numbers, groups = np.unique(speakers[reaching], return_inverse=True)
         theirs = (np.flatnonzero(groups == group) for group in range(len(numbers)))
         chosen = np.concatenate([own[:: -(-len(own) // _COHORT_ROWS)] for own in theirs])
-        return cls(numbers, group_means(rows, groups), numbers[groups[chosen]], rows[chosen])
+        members = back_end.remove_nuisance(rows[chosen]) if back_end.subspace else rows[chosen]
+        return cls(numbers, group_means(rows, groups), numbers[groups[chosen]], members)
 
     def adapt(self, back_end: BackEnd, allowed: NDArray[np.bool_]) -> BackEnd:
         if not allowed[self.speakers].any():
@@ -49,11 +54,13 @@ class _Sample:
         moved = replace(
             back_end, centre=_moved(back_end.centre, self.means[allowed[self.speakers]])
         )
-        added = moved.prints(self.members[allowed[self.owners]])
-        if moved.subspace and added.inner:
-            cohort = np.concatenate([moved.subspace.cohort, added.inner.codes])
-            return replace(moved, subspace=replace(moved.subspace, cohort=cohort))
-        return replace(moved, cohort=np.concatenate([moved.cohort, added.codes]))
+        members = self.members[allowed[self.owners]]
+        if subspace := moved.subspace:
+            centred = members - moved.remove_nuisance(moved.centre[None].copy())
+            added = Directions.of(matmul(centred, subspace.axes))
+            cohort = np.concatenate([subspace.cohort, added.codes])
+            return replace(moved, subspace=replace(subspace, cohort=cohort))
+        return replace(moved, cohort=np.concatenate([moved.cohort, moved.prints(members).codes]))
 
 
 class Adaptation:
@@ -63,7 +70,10 @@ class Adaptation:
         self, model: ComparisonModel, prints: Sequence[Voiceprint], speakers: NDArray[np.intp]
     ) -> None:
         self._model = model
-        self._samples = [_Sample.of(prints, speakers, i) for i in range(len(model.scorer.bands))]
+        self._samples = [
+            _Sample.of(prints, speakers, i, band.back_end)
+            for i, band in enumerate(model.scorer.bands)
+        ]
         self._patterns = group_means(np.array([one.scene.patterns for one in prints]), speakers)
 
     def to(self, allowed: NDArray[np.bool_]) -> ComparisonModel:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voxtrace import arguments
+from voxtrace import _native, arguments
 from voxtrace.arguments import Floats
 from voxtrace.dsp.products import code_products, matmul
 from voxtrace.errors import InputError
@@ -192,9 +192,8 @@ class BackEnd:
             raise InputError(f"embeddings must have {len(self.centre)} columns, not {rows.shape}")
         if not rows.any(axis=1).all():
             raise InputError("an embedding of all zeros says nothing about a speaker")
-        (directions, cohort), rows = self._decoded, unit(rows) - self.centre
-        inside = matmul(rows, directions.T)
-        rows -= matmul(inside, directions)
+        cohort, rows = self._cohort, unit(rows) - self.centre
+        inside = self.remove_nuisance(rows)
         if self.whitening is not None:
             rows = matmul(rows, self.whitening)
             # A poor recording lies more along the directions that shrink, so it comes out shorter.
@@ -209,6 +208,10 @@ class BackEnd:
         damage = network(inner.standardised())[:, 0].clip(0, 1) if network else None
         return Prints(outer.codes, outer.scales, 0 * spreads, spreads, inner, damage)
 
+    def remove_nuisance(self, rows: Floats) -> Floats:
+        """Do so in place, and return how far each row lay along each of the directions."""
+        return _native.models.remove_nuisance(rows, np.ascontiguousarray(self.nuisance))
+
     def _normalised(self, rows: Floats, cohort: Directions) -> Prints:
         directions = Directions.of(rows)
         nearest = np.sort(directions.cosines(cohort))[:, -self.nearest :]
@@ -216,9 +219,8 @@ class BackEnd:
         return Prints(directions.codes, directions.scales, nearest.mean(axis=1), spreads)
 
     @cached_property
-    def _decoded(self) -> tuple[Floats, Directions]:
-        cohort = self.subspace.cohort if self.subspace else self.cohort
-        return unit(self.nuisance.astype(np.float32)), Directions.of(cohort)
+    def _cohort(self) -> Directions:
+        return Directions.of(self.subspace.cohort if self.subspace else self.cohort)
 
 
 def unit(rows: Floats) -> Floats:

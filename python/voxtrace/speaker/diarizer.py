@@ -1,6 +1,6 @@
 """Who spoke when: leave out what is no speech, embed short windows, and group them by voice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -24,7 +24,7 @@ from voxtrace.speaker.clustering import Clustering, Labels, Track, by_first_turn
 from voxtrace.speaker.diarization import Diarization, voice_name
 from voxtrace.speaker.embedder import Embedder, Windows
 from voxtrace.speech.content import KINDS, MUSIC, SPEECH, ContentModel
-from voxtrace.speech.copies import repeats
+from voxtrace.speech.copies import frame_codes, repeats
 from voxtrace.speech.front_end import RATE, Passage
 from voxtrace.speech.passages import Placed, Speech
 from voxtrace.speech.texture import CELL_SECONDS
@@ -126,11 +126,13 @@ class Diarizer:
 
     def diarize(self, speech: Speech, speakers: int | None = None) -> Diarization:
         """The turns of every voice, or of so many `speakers`. A recording may hold none."""
-        passages = [self.hear(placed) for placed in speech.placed(self.embedder.front_end)]
+        passages, codes = [], []
+        for placed in speech.placed(self.embedder.front_end):
+            passages.append(self.hear(placed))
+            codes.append(frame_codes(placed.passage))
         labels, odds = self.clustering.voices(self.track_of(passages))
         if labels.any():
-            repeated = repeats(speech.passages(self.embedder.front_end))
-            passages = [*map(self._with_repeats, passages, repeated)]
+            passages = [*map(self._with_repeats, passages, repeats(codes))]
         unclear = self._unclear(passages, labels)
         if speakers or unclear.any() or any(x.track.is_repeat.any() for x in passages):
             passages = [*map(self._as_music, passages, _by_passage(unclear, passages))]
@@ -236,16 +238,17 @@ class Diarizer:
         """Whether two runs of steps are one voice under different shifts."""
         steps = self.steps_of(heard)
 
-        def undone(side: slice, semitones: float) -> Track:
+        def shifter(side: slice) -> Callable[[float], Track]:
             frames = heard.frames[steps[side][0, 0] : steps[side][-1, 1]]
             windows = self.windowing.windows(steps[side] - steps[side][0, 0])
             own = passage.only(np.isin(passage.frames, frames, kind="table"))
             _, seconds, after_pause, is_repeat = heard.track
-            vectors = self._vectors(own, windows, semitones)
-            return Track(vectors, seconds[side], after_pause[side], is_repeat[side])
+            rest = seconds[side], after_pause[side], is_repeat[side]
+            return lambda semitones: Track(self._vectors(own, windows, semitones), *rest)
 
+        earlier, later = shifter(before), shifter(after)
         shifts = [sign * shift for shift in self.sliding.semitones for sign in (1, -1)]
-        odds = (self.clustering.odds(undone(before, x), undone(after, -x)) for x in shifts)
+        odds = (self.clustering.odds(earlier(x), later(-x)) for x in shifts)
         # Too little speech has odds of minus infinity, and shows nothing.
         return any(-np.inf < x < self.sliding.one_voice_odds for x in odds)
 

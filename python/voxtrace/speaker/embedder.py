@@ -1,6 +1,6 @@
 """What a comparison needs of any way to turn speech into a vector."""
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,10 +31,3 @@ class Embedder(Protocol):
 
     def describe(self) -> str:
         """In words, for a report."""
-
-
-def window_sums(rows: NDArray[Any], windows: Windows) -> NDArray[Any]:
-    """The sum of the rows in each window, at a cost that does not grow with their overlap."""
-    totals = np.zeros((len(rows) + 1, *rows.shape[1:]), rows.dtype)
-    np.cumsum(rows, axis=0, out=totals[1:])
-    return np.asarray(totals[windows[:, 1]] - totals[windows[:, 0]])

@@ -13,7 +13,7 @@ from voxtrace import _native, arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError, RefusalError
 from voxtrace.models.network import Network
-from voxtrace.speaker.embedder import Embedder, Windows, window_sums
+from voxtrace.speaker.embedder import Embedder, Windows
 from voxtrace.speech.filter_bank import FilterBank
 from voxtrace.speech.front_end import FrontEnd, Passage
 from voxtrace.speech.passages import Speech
@@ -80,7 +80,8 @@ class FrameEmbedder(Embedder):
         return np.asarray(np.sum(sums, axis=0))
 
     def embed_windows(self, passage: Passage, windows: Windows, semitones: float = 0.0) -> Floats:
-        return window_sums(self._outputs(passage, semitones), -(-windows // self.frame_stride))
+        edges = -(-windows.ravel() // self.frame_stride)
+        return _native.models.window_sums(self._outputs(passage, semitones), edges)
 
     def describe(self) -> str:
         low, high = self.view.bank.band_hz

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,8 +41,14 @@ class Fingerprint:
 FrameCodes = tuple[NDArray[np.uint64], NDArray[np.bool_]]
 
 
+_CODES: WeakKeyDictionary[Passage, FrameCodes] = WeakKeyDictionary()
+"""The diarizer asks for those of a passage, and then the voice model."""
+
+
 def frame_codes(passage: Passage) -> FrameCodes:
     """The code of each hop of a passage, and whether it is speech."""
+    if passage in _CODES:
+        return _CODES[passage]
     front_end = passage.front_end
     # A passage has fewer spectra than hops, and a copy must stay aligned into the next one.
     hops = round(len(passage.samples) / front_end.sample_rate * 1000 / front_end.hop_ms)
@@ -55,12 +62,12 @@ def frame_codes(passage: Passage) -> FrameCodes:
     )
     is_speech = np.zeros(len(codes), bool)
     is_speech[passage.frames] = True
-    return codes, is_speech
+    return _CODES.setdefault(passage, (codes, is_speech))
 
 
-def repeats(passages: Iterable[Passage]) -> list[NDArray[np.bool_]]:
-    """For each of a recording's passages, which hops repeat what came earlier."""
-    parts = [frame_codes(passage)[0] for passage in passages]
+def repeats(passages: Sequence[FrameCodes]) -> list[NDArray[np.bool_]]:
+    """From the codes of each of a recording's passages, which hops repeat what came earlier."""
+    parts = [codes for codes, _ in passages]
     repeated = _native.copies.repeated(np.concatenate(parts))
     return np.split(repeated, np.cumsum([len(part) for part in parts[:-1]], dtype=np.intp))
 

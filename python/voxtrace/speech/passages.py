@@ -66,15 +66,18 @@ class Speech:
 
 def _cut(blocks: Iterable[Floats], length: int) -> Iterator[tuple[int, Floats]]:
     """Stretches of `length`, and their starts. The last takes in a tail of up to a quarter more."""
-    held, end = np.empty(0, np.float32), 0
+    held, count, end = list[Floats](), 0, 0
     for block in blocks:
-        held = np.concatenate([held, block]) if len(held) else _from_first_sound(block)
-        end += len(block)
-        if len(held) >= length + length // 4:
-            yield end - len(held), held[:length]
-            held = held[length:]
-    if len(held):
-        yield end - len(held), held
+        held.append(block if count else _from_first_sound(block))
+        count, end = count + len(held[-1]), end + len(block)
+        if count >= length + length // 4:
+            joined = np.concatenate(held)
+            yield end - count, joined[:length]
+            held, count = [joined[length:]], count - length
+        elif not count:
+            held.clear()
+    if count:
+        yield end - count, np.concatenate(held) if len(held) > 1 else held[0]
 
 
 def _from_first_sound(block: Floats) -> Floats:

@@ -37,9 +37,9 @@ class ChangeFinder:
         `votes` and `rows` are from `polled`. The sexes are averaged, since only changes matter.
         """
         own, firsts = rows // self.block_frames, frames[:: self.block_frames]
-        sums = np.array([np.bincount(own, column, len(firsts)) for column in votes.T[:4]])
-        weights = sums[2:].sum(axis=0) + 1e-12
-        return np.column_stack([firsts, sums[:2].sum(axis=0) / weights, weights])
+        weighted = np.bincount(own, votes[:, 0] + votes[:, 1], len(firsts))
+        weights = np.bincount(own, votes[:, 2] + votes[:, 3], len(firsts)) + 1e-12
+        return np.column_stack([firsts, weighted / weights, weights])
 
     def starts(self, shifts: Doubles, weights: Doubles) -> list[int]:
         """The blocks at which a new shift starts, after the first."""

@@ -1,15 +1,19 @@
-//! Bindings of `voxtrace_core::network` and `voxtrace_core::clustering`.
+//! Bindings of `network`, `nuisance` and `clustering` in `voxtrace_core`.
 
 use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod models {
-    use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+    use numpy::{
+        IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
+    };
     use pyo3::prelude::*;
-    use voxtrace_core::clustering;
     use voxtrace_core::network::{self, Activation};
+    use voxtrace_core::{clustering, matrices, nuisance};
 
-    use crate::convert::{InputError, from_indices, indices, run, slice, to_python, view};
+    use crate::convert::{
+        InputError, from_indices, indices, run, slice, to_python, view, view_mut,
+    };
 
     #[derive(FromPyObject)]
     struct Network<'py> {
@@ -66,6 +70,25 @@ pub mod models {
         let networks = networks.iter().map(Network::borrowed).collect::<PyResult<Vec<_>>>()?;
         let (py, rows) = (rows.py(), view(&rows)?);
         Ok(run(py, || network::in_turns(&networks, rows, stride))?.into_pyarray(py))
+    }
+
+    #[pyfunction]
+    fn window_sums<'py>(
+        rows: PyReadonlyArray2<'py, f32>,
+        edges: PyReadonlyArray1<isize>,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (py, rows, edges) = (rows.py(), view(&rows)?, indices(&edges)?);
+        let windows: Vec<_> = edges.chunks_exact(2).map(|pair| pair[0]..pair[1]).collect();
+        Ok(run(py, || matrices::window_sums(rows, &windows))?.into_pyarray(py))
+    }
+
+    #[pyfunction]
+    fn remove_nuisance<'py>(
+        mut rows: PyReadwriteArray2<f32>,
+        codes: PyReadonlyArray2<'py, i8>,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let (py, rows, codes) = (codes.py(), view_mut(&mut rows)?, view(&codes)?);
+        Ok(run(py, || nuisance::remove(rows, codes))?.into_pyarray(py))
     }
 
     #[pyfunction]

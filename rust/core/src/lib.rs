@@ -2,7 +2,7 @@
 //!
 //! `simd` and `parallel` sit below everything. `spectral` and `voice` build on `signal`, and
 //! `periods` on those; `gmm`, `kernel` and `copies` stand alone. `matrices` builds on `kernel`, and
-//! serves `hmm`, `clustering`, `network` and `speech`.
+//! serves `hmm`, `clustering`, `network`, `nuisance` and `speech`.
 
 pub mod clustering;
 pub mod copies;
@@ -14,6 +14,7 @@ pub mod kernel;
 mod layout;
 pub mod matrices;
 pub mod network;
+pub mod nuisance;
 pub mod parallel;
 pub mod periods;
 pub mod signal;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView2};
 
 use crate::simd::{MAX_LANES, Simd, SimdBase, ln, load, store};
-use crate::{Result, kernel, vectorize};
+use crate::{Result, kernel, require, vectorize};
 
 pub type Matrix = Array2<f32>;
 
@@ -75,6 +75,19 @@ pub fn mean_row(matrix: ArrayView2<f32>, chosen: &[usize]) -> Array1<f32> {
         totals.iter_mut().zip(row(matrix, index)).for_each(|(total, x)| *total += x);
     });
     Array1::from(totals) / chosen.len() as f32
+}
+
+/// The sum of the rows in each window.
+pub fn window_sums(matrix: ArrayView2<f32>, windows: &[Range<usize>]) -> Result<Matrix> {
+    let exist = windows.iter().all(|window| window.end <= matrix.nrows());
+    require!(exist && matrix.is_standard_layout(), "the windows must lie within rows in C order");
+    let mut sums = Matrix::zeros((windows.len(), matrix.ncols()));
+    for (totals, window) in rows_mut(&mut sums).zip(windows) {
+        for index in window.clone() {
+            totals.iter_mut().zip(row(matrix, index)).for_each(|(total, x)| *total += x);
+        }
+    }
+    Ok(sums)
 }
 
 /// The natural logarithm of each value. Zero is taken for the least normal number.
