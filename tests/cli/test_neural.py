@@ -41,7 +41,6 @@ def model(network, manifest):
     words = ["train", "comparison", manifest, "--encoder", network, "-o", path]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encoder_training, "_LEAST_TURN_SPEAKERS", 5)
-        patch.setattr(encoder_training, "_MOST_CALLS", 60)
         patch.setattr(comparison_training, "_ENCODER_EFFORT", comparison_training._Effort(3, 2))
         result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == 0, result.output

@@ -158,8 +158,10 @@ def _projection(calls: Sequence[Sequence[Floats]]) -> tuple[Floats, Floats]:
     scatter = within.T @ within / len(within)
     scatter += 0.05 * np.trace(scatter) / len(scatter) * np.eye(len(scatter))
     variances, directions = linalg.eigh(between.T @ between / len(between), scatter)
-    projection = basis @ directions[:, -_DIMENSIONS:]
-    return projection.astype(np.float32), variances[-_DIMENSIONS:].clip(0).astype(np.float32)
+    # Each call shows one direction. Any more would be picked by rounding alone.
+    count = min(_DIMENSIONS, len(calls))
+    projection = basis @ directions[:, -count:]
+    return projection.astype(np.float32), variances[-count:].clip(0).astype(np.float32)
 
 
 def _labelled_track(
