@@ -350,6 +350,7 @@ def test_mistaken_arguments_are_errors():
         lambda: librosa.resample(y, orig_sr=2, target_sr=1, res_type="best"),
         lambda: librosa.effects.time_stretch(y, rate=2, nfft=512),
         lambda: librosa.feature.mfcc(y=y, n_mel=40),
+        lambda: librosa.feature.mfcc(y=np.full(4096, 1e11), power=4),
         lambda: librosa.feature.mfcc(y=y.astype(np.int16)),
     ]:
         with pytest.raises(InputError):

@@ -45,6 +45,9 @@ def istft(
     skip: int,
     out: NDArray[np.float32],
 ) -> None: ...
+def floored_cepstra(
+    powers: NDArray[np.float32], floor: float, basis: NDArray[np.float32], out: NDArray[np.float32]
+) -> None: ...
 def frame_powers(
     samples: NDArray[np.float32],
     starts: NDArray[np.int64],

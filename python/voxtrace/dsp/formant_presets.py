@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,8 +57,7 @@ def adaptive(
     hertz = f0(signal, sample_rate, hop_ms=hop_ms).frequencies if hertz is None else hertz
     voiced = times[np.isfinite(hertz)]
     rate = _occupied_rate(signal, sample_rate, voiced if len(voiced) else times)
-    # Praat's Gaussian, less the tails that lie 65 dB down.
-    window = gaussian(round(0.05 * rate))[round(0.005 * rate) : -round(0.005 * rate)]
+    window = _trimmed_gaussian(rate)
     starts = _centred(times, rate, window)
     return Analysis(signal, sample_rate, times, rate, starts, window, 1.0, hertz)
 
@@ -133,11 +133,22 @@ def _occupied_rate(signal: Floats, sample_rate: int, times: Doubles) -> int:
         return highest
     starts = (times[:: -(-len(times) // _PROBES)] * sample_rate).astype(np.int64) - size // 2
     frames = signal.take(starts[:, None] + np.arange(size + 1), mode="clip")
-    spectra = np.fft.rfft(np.diff(frames) * np.hanning(size))
+    spectra = np.fft.rfft((frames[:, 1:] - frames[:, :-1]) * _hann(size))
     power = (spectra.real**2 + spectra.imag**2).sum(axis=0)
     middle = np.sort(power[: _MIN_RATE // 2 // _PROBE_HERTZ])[_MIN_RATE // 4 // _PROBE_HERTZ]
     top = np.flatnonzero(power >= middle * 10 ** (-_EMPTY_DB / 10))[-1] * sample_rate / size
     return min(max(1000 * round(top / 500), _MIN_RATE), highest)
+
+
+@lru_cache(maxsize=8)
+def _hann(size: int) -> Doubles:
+    return np.hanning(size)
+
+
+@lru_cache(maxsize=8)
+def _trimmed_gaussian(rate: int) -> Floats:
+    """Praat's Gaussian, less the tails that lie 65 dB down."""
+    return gaussian(round(0.05 * rate))[round(0.005 * rate) : -round(0.005 * rate)]
 
 
 def _speech_rate(sample_rate: int) -> int:

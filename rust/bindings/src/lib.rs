@@ -31,7 +31,7 @@ pub extern "C" fn voxtrace_threads() -> c_int {
 
 fn all_bounded<T>(values: &[T], limit: T) -> PyResult<bool>
 where
-    T: Copy + Sync + PartialOrd + std::ops::Neg<Output = T>,
+    T: simd::SimdFloatElement + Sync,
 {
     let parts = parallel::map(values.chunks(TASK_VALUES), || (), |(), x| simd::bounded(x, limit));
     Ok(!parts.map_err(convert::to_python)?.contains(&false))

@@ -136,6 +136,18 @@ pub mod spectral {
     }
 
     #[pyfunction]
+    fn floored_cepstra(
+        powers: PyReadonlyArray2<f32>,
+        floor: f32,
+        basis: PyReadonlyArray2<f32>,
+        mut out: PyReadwriteArray2<f32>,
+    ) -> PyResult<()> {
+        let (py, powers, basis) = (powers.py(), view(&powers)?, view(&basis)?);
+        let out = view_mut(&mut out)?;
+        run(py, || spectral::floored_cepstra(powers, floor, basis, out))
+    }
+
+    #[pyfunction]
     fn frame_powers<'py>(
         samples: PyReadonlyArray1<'py, f32>,
         starts: PyReadonlyArray1<i64>,

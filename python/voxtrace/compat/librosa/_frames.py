@@ -43,12 +43,11 @@ def framed(
 ) -> Frames:
     """Frames of a checked `length`, centred on multiples of the hop or starting there."""
     audio = arguments.array("y", _shared.float_audio(y))
-    hop = arguments.integer("hop_length", hop_length, 1)
-    padding = length // 2 if arguments.flag("center", center) else 0
+    hop, padding, zeros = _spacing(length, hop_length, center, pad_mode, modes)
     number = spectra.whole_frames(audio.shape[-1] + 2 * padding, length, hop)
     if not number or not audio.size:
         raise InputError(f"y has {audio.shape[-1]} samples, too few for frames of {length}")
-    if callable(pad_mode) or arguments.choice("pad_mode", pad_mode, modes) != "constant":
+    if not zeros:
         audio, padding = np.pad(audio, [(0, 0)] * (audio.ndim - 1) + [(padding,) * 2], pad_mode), 0
     return Frames(audio, -padding, length, hop, number)
 
@@ -100,6 +99,17 @@ def size_of(spectrogram: NDArray[Any], n_fft: int | None) -> int:
     bins = spectrogram.shape[-2]
     fits = n_fft is not None and spectra.frame_size(n_fft, "n_fft") // 2 + 1 == bins
     return spectra.frame_size(n_fft if fits else 2 * (bins - 1), "the FFT size of S")
+
+
+@spectra.cached
+def _spacing(
+    length: int, hop_length: int, center: bool, pad_mode: Any, modes: tuple[str, ...]
+) -> tuple[int, int, bool]:
+    """The hop, the padding at each end, and whether that is of zeros."""
+    hop = arguments.integer("hop_length", hop_length, 1)
+    padding = length // 2 if arguments.flag("center", center) else 0
+    zeros = not callable(pad_mode) and arguments.choice("pad_mode", pad_mode, modes) == "constant"
+    return hop, padding, zeros
 
 
 @spectra.cached

@@ -1,13 +1,14 @@
 """`librosa.feature`."""
 
+import itertools
 import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from voxtrace import arguments, limits
-from voxtrace.arguments import Doubles
+from voxtrace import _native, arguments, limits
+from voxtrace.arguments import Doubles, Floats
 from voxtrace.compat import _shared
 from voxtrace.compat._original import other_names
 from voxtrace.compat.librosa import _frames, _mel
@@ -99,9 +100,15 @@ def mfcc(
     audio = _shared.float_audio(y)
     single = audio if audio.dtype == np.float32 else arguments.array("y", audio)
     bands = melspectrogram(y=single, sr=sr, norm=mel_norm, **kwargs)
-    np.maximum(bands, max(_LEAST_POWER, bands.max() / 10 ** (_TOP_DB / 10)), out=bands)
-    basis = _of_logarithms(bands.dtype, n_mfcc, bands.shape[-2], dct_type, norm, lifter)
-    cepstra = _product(basis, np.log(bands, out=bands))
+    powers = bands.swapaxes(-1, -2).astype(np.float32, order="C", copy=False)
+    if not math.isfinite(peak := float(powers.max())):
+        raise InputError("the mel spectrogram overflows; lower the level of y, or power")
+    floor = max(_LEAST_POWER, peak / 10 ** (_TOP_DB / 10))
+    *channels, frames, count = powers.shape
+    weights = _of_logarithms(n_mfcc, count, dct_type, norm, lifter)
+    cepstra = np.empty((*channels, len(weights), frames), np.float32)
+    for channel in itertools.product(*map(range, channels)):
+        _native.spectral.floored_cepstra(powers[channel], floor, weights, cepstra[channel])
     return cepstra.astype(np.promote_types(audio.dtype, bands.dtype), copy=False)
 
 
@@ -149,9 +156,9 @@ def _product(weights: NDArray[Any], bands: NDArray[Any]) -> NDArray[Any]:
 
 
 @spectra.cached
-def _of_logarithms(kind: np.dtype[Any], *settings: Any) -> NDArray[Any]:
-    """`_cosines`, for natural logarithms of that type in place of decibels."""
-    return (_DB_PER_NEPER * _cosines(*settings)).astype(kind)
+def _of_logarithms(*settings: Any) -> Floats:
+    """`_cosines`, for natural logarithms in place of decibels."""
+    return np.ascontiguousarray(_DB_PER_NEPER * _cosines(*settings), np.float32)
 
 
 @spectra.cached

@@ -2,10 +2,9 @@
 
 use ndarray::Array2;
 
-use super::autocorrelation::{Autocorrelation, lanes_in, plan, read_frames};
+use super::autocorrelation::{Autocorrelation, lanes_in, read_frames};
 use super::candidates::{Candidates, Costs};
 use super::summit::{MAX_DEPTH, summit, vertex};
-use crate::signal::fft::Fft;
 use crate::simd::*;
 use crate::spectral::Grid;
 use crate::voice::correlation::{LAGS, correlate};
@@ -23,7 +22,9 @@ pub enum Correlation {
 pub struct Periodicity {
     pub(super) level: Level,
     correlation: Correlation,
-    fft: Fft,
+    autocorrelation: Autocorrelation,
+    /// At each lag, one over the window's own correlation.
+    corrections: Vec<f32>,
     sample_rate: f32,
     /// The longest period. A frame's mean is taken over one on each side of its centre.
     period: usize,
@@ -34,12 +35,16 @@ pub struct Periodicity {
 }
 
 /// One thread's buffers.
-struct Scratch<'a, S: Simd> {
-    sums: Autocorrelation<'a, S>,
+struct Scratch<S: Simd> {
+    transforms: Aligned<S::f32s>,
     samples: Vec<S::f32s>,
     energies: Vec<S::f32s>,
     /// The correlation from lag `-depth` on.
     rows: Vec<S::f32s>,
+    /// The same, one frame after another.
+    curves: Vec<f32>,
+    /// The lag and lane of each peak.
+    found: Vec<(usize, usize)>,
 }
 
 impl Periodicity {
@@ -56,11 +61,26 @@ impl Periodicity {
             "a frame of {length} samples cannot hold periods of up to {last_lag}"
         );
         let depth = depth.min(reach).min(MAX_DEPTH);
-        let fft = match correlation {
-            Correlation::Auto { .. } => plan(length, reach.min(last_lag + depth)),
-            Correlation::Cross { .. } => plan(0, 0),
+        let (autocorrelation, corrections) = match &correlation {
+            Correlation::Auto { own, .. } => {
+                let lags = reach.min(last_lag + depth);
+                (
+                    Autocorrelation::new(length, lags),
+                    own.iter().take(lags + 1).map(|r| r.recip()).collect(),
+                )
+            }
+            Correlation::Cross { .. } => (Autocorrelation::new(0, 0), Vec::new()),
         };
-        Ok(Self { level: level(), correlation, fft, sample_rate, period, last_lag, depth })
+        Ok(Self {
+            level: level(),
+            correlation,
+            autocorrelation,
+            corrections,
+            sample_rate,
+            period,
+            last_lag,
+            depth,
+        })
     }
 
     /// Finds up to `count` candidates in each frame, and puts those of the best path first.
@@ -110,11 +130,14 @@ impl Periodicity {
     ) {
         let (lanes, count) = (S::f32s::LEN, table.len() / peaks.len());
         let span = (self.correlation.length() + self.last_lag + LAGS).max(2 * self.period);
+        let lags = (self.last_lag + 2 * self.depth + 1).next_multiple_of(MAX_LANES);
         let mut scratch = Scratch {
-            sums: Autocorrelation::new(simd, &self.fft),
+            transforms: self.autocorrelation.scratch(simd),
             samples: zeros(simd, span),
             energies: zeros(simd, self.last_lag + 1),
-            rows: zeros(simd, self.last_lag + 2 * self.depth + 1),
+            rows: zeros(simd, lags),
+            curves: vec![0.0; lanes * lags + MAX_LANES],
+            found: Vec::new(),
         };
         let batches = centres.chunks(lanes).zip(starts.chunks(lanes));
         let outs = table.chunks_mut(lanes * count).zip(peaks.chunks_mut(lanes));
@@ -125,7 +148,8 @@ impl Periodicity {
                 scratch.rows[self.depth - lag] = scratch.rows[self.depth + lag];
             }
             table.chunks_mut(count).for_each(|frame| frame[0] = [0.0; 2]);
-            self.pick(simd, &scratch.rows, peak.simd_gt(0.0).to_bitmask(), costs, table, count);
+            scatter(simd, &scratch.rows, lags, &mut scratch.curves);
+            self.pick(simd, &mut scratch, peak.simd_gt(0.0).to_bitmask(), costs, table, count);
         }
     }
 
@@ -136,55 +160,48 @@ impl Periodicity {
         simd: S,
         channels: &[&[f32]],
         [centres, starts]: [&[i64]; 2],
-        Scratch { sums, samples, energies, rows }: &mut Scratch<S>,
+        Scratch { transforms, samples, energies, rows, .. }: &mut Scratch<S>,
     ) -> S::f32s {
         let (zero, length) = (S::f32s::splat(simd, 0.0), self.correlation.length());
-        let (half, rows) = (length / 2, &mut rows[self.depth..]);
+        let (half, rows) = (length / 2, &mut rows[self.depth..=self.last_lag + 2 * self.depth]);
         let (reach, middle) = (half.max(self.period), half.min(self.period / 2 + 1));
         let firsts: Vec<_> = centres.iter().map(|centre| centre - reach as i64).collect();
         let mut peak = zero;
         rows.fill(zero);
         energies.fill(zero);
         for channel in channels {
-            read_frames(
-                simd,
-                channel,
-                &firsts,
-                2 * reach,
-                #[inline(always)]
-                |i, row| samples[i] = row,
-            );
+            read_frames(simd, channel, &firsts, &mut samples[..2 * reach]);
             let mean =
                 crate::spectral::mean(simd, &samples[reach - self.period..][..2 * self.period]);
             if let Correlation::Auto { window, .. } = &self.correlation {
-                for (i, (&row, &weight)) in samples[reach - half..].iter().zip(window).enumerate() {
-                    let windowed = (row - mean) * weight;
-                    sums.set(i, windowed);
-                    if (half - middle..half + middle).contains(&i) {
-                        peak = peak.max(windowed.abs());
-                    }
+                let frames = &samples[reach - half..][..length];
+                for n in half - middle..half + middle {
+                    peak = peak.max(((frames[n] - mean) * window[n]).abs());
                 }
-                sums.add(length);
+                self.autocorrelation.add(
+                    simd,
+                    frames,
+                    #[inline(always)]
+                    |n, row| (row - mean) * window[n],
+                    transforms,
+                    &mut rows[..self.corrections.len()],
+                );
             } else {
                 for &row in &samples[reach - middle..reach + middle] {
                     peak = peak.max((row - mean).abs());
                 }
-                read_frames(
-                    simd,
-                    channel,
-                    starts,
-                    length + self.last_lag + 1,
-                    #[inline(always)]
-                    |i, row| samples[i] = row - mean,
-                );
+                let frames = &mut samples[..=length + self.last_lag];
+                read_frames(simd, channel, starts, frames);
+                for row in frames {
+                    *row -= mean;
+                }
                 add_products(simd, samples, length, rows, energies);
             }
         }
-        if let Correlation::Auto { own, .. } = &self.correlation {
-            let sums = sums.take();
-            let scale = sums[0].max(f32::MIN_POSITIVE).recip();
-            for ((row, &sum), &own) in rows.iter_mut().zip(sums).zip(own) {
-                *row = sum * scale * own.recip();
+        if let Correlation::Auto { .. } = self.correlation {
+            let scale = rows[0].max(f32::MIN_POSITIVE).recip();
+            for (row, &correction) in rows.iter_mut().zip(&self.corrections) {
+                *row = *row * scale * correction;
             }
         } else {
             let first = energies[0].sqrt();
@@ -200,7 +217,7 @@ impl Periodicity {
     fn pick<S: Simd>(
         &self,
         simd: S,
-        rows: &[S::f32s],
+        Scratch { rows, curves, found, .. }: &mut Scratch<S>,
         sounding: u64,
         costs: &Costs,
         table: &mut [[f32; 2]],
@@ -215,26 +232,27 @@ impl Periodicity {
                 bar = is_peak::<S>(around(lag)).select(bar.max(around(lag)[1].min(1.0)), bar);
             }
         }
+        found.clear();
         for lag in 2..self.last_lag {
             let [before, here, after] = [&around(lag)[0], &around(lag)[1], &around(lag)[2]];
             // A peak rises less above its sample than this, unless it is nearly at Nyquist.
             let rise = (*here - *before) + (*here - *after);
             let high = here.simd_gt(costs.voicing_threshold / 2.0) & (*here + rise).simd_ge(bar);
             let mask = (high & is_peak::<S>(around(lag))).to_bitmask();
-            for lane in lanes_in(mask & sounding, frames) {
-                // A peak above the ceiling is never chosen, so a rough measure will do.
-                let (shift, height) = match (lag + 1) as f32 * costs.ceiling < self.sample_rate {
-                    true => vertex(before[lane], here[lane], after[lane]),
-                    false => {
-                        let depth = self.depth.min(self.correlation.reach() - lag);
-                        summit(simd, rows, self.depth + lag, lane, depth)
-                    }
-                };
-                // Dividing by the window's correlation can give more than 1, which is no better.
-                let strength = if height > 1.0 { height.recip() } else { height };
-                let candidate = [self.sample_rate / (lag as f32 + shift), strength];
-                costs.offer(candidate, &mut table[lane * count..][..count], &mut filled[lane]);
-            }
+            lanes_in(mask & sounding, frames).for_each(|lane| found.push((lag, lane)));
+        }
+        // Apart from the search, whose branches cannot be foreseen, the peaks' arithmetic overlaps.
+        for &(lag, lane) in found.iter() {
+            let (curve, at) = (&curves[lane * rows.len()..], self.depth + lag);
+            // A peak above the ceiling is never chosen, so a rough measure will do.
+            let (shift, height) = match (lag + 1) as f32 * costs.ceiling < self.sample_rate {
+                true => vertex(curve[at - 1], curve[at], curve[at + 1]),
+                false => summit(simd, curve, at, self.depth.min(self.correlation.reach() - lag)),
+            };
+            // Dividing by the window's correlation can give more than 1, which is no better.
+            let strength = if height > 1.0 { height.recip() } else { height };
+            let candidate = [self.sample_rate / (lag as f32 + shift), strength];
+            costs.offer(candidate, &mut table[lane * count..][..count], &mut filled[lane]);
         }
     }
 }
@@ -272,7 +290,7 @@ fn add_products<S: Simd>(
     energies: &mut [S::f32s],
 ) {
     for (group, products) in products[..energies.len()].chunks_mut(LAGS).enumerate() {
-        let sums = correlate::<S, _, 1>(simd, rows, &rows[group * LAGS..], length);
+        let sums = correlate::<S, _>(simd, rows, &rows[group * LAGS..], length);
         for (product, sum) in products.iter_mut().zip(sums) {
             *product += sum;
         }

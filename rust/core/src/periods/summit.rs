@@ -10,8 +10,11 @@ const EXACT_DEPTH: usize = 70;
 /// Beyond that, depths are rounded down in these steps, so that few tables are built.
 const DEPTH_STEP: usize = 10;
 pub const MAX_DEPTH: usize = 700;
-/// The function is evaluated at this many points, spread over a sample on each side of the peak.
+/// The summit is sought among this many points, spread over a sample on each side of the peak.
 const POINTS: usize = 16;
+
+/// So many neighbouring points are evaluated at a time.
+const TRIED: usize = 4;
 
 /// The offset of a point from the peak's sample.
 fn offset(point: f64) -> f64 {
@@ -31,51 +34,66 @@ fn weight(distance: f64, depth: usize) -> f64 {
     }
 }
 
-/// The weights of the samples from `depth + 1` before a peak's to `depth` after it.
-fn weights(depth: usize) -> &'static [[f32; POINTS]] {
-    static TABLES: [OnceLock<Vec<[f32; POINTS]>>; MAX_DEPTH + 1] =
+/// For each point in turn, the weights of the samples from `depth + 1` before a peak's to `depth`
+/// after it, and zeros up to whole vectors.
+fn weights(depth: usize) -> &'static [f32] {
+    static TABLES: [OnceLock<Aligned<f32>>; MAX_DEPTH + 1] =
         [const { OnceLock::new() }; MAX_DEPTH + 1];
     TABLES[depth].get_or_init(|| {
-        let of_sample = |sample: usize| {
-            std::array::from_fn(|point| {
-                let offset = offset(point as f64);
+        let taps = 2 * (depth + 1);
+        let mut table = Aligned::zeros(POINTS * taps.next_multiple_of(MAX_LANES));
+        for (point, row) in table.chunks_mut(taps.next_multiple_of(MAX_LANES)).enumerate() {
+            let offset = offset(point as f64);
+            for sample in 0..taps {
                 // A point before the peak's sample has that one after it too.
                 let distance = sample as f64 - (depth + 1) as f64 - offset;
-                weight(distance, depth + usize::from(offset < 0.0)) as f32
-            })
-        };
-        (0..2 * (depth + 1)).map(of_sample).collect()
+                row[sample] = weight(distance, depth + usize::from(offset < 0.0)) as f32;
+            }
+        }
+        table
     })
 }
 
-/// The offset and height of the peak near `rows[at]` in one lane, from up to `depth` rows after it
-/// and one more before.
+/// The offset and height of the peak near `curve[at]`, from up to `depth` samples after it and one
+/// more before. `curve` must go on for [`MAX_LANES`] finite values after those.
 #[inline(always)]
-pub fn summit<S: Simd>(
-    simd: S,
-    rows: &[S::f32s],
-    at: usize,
-    lane: usize,
-    depth: usize,
-) -> (f32, f32) {
-    assert!(lane < S::f32s::LEN);
+pub fn summit<S: Simd>(simd: S, curve: &[f32], at: usize, depth: usize) -> (f32, f32) {
     let depth = depth - depth.saturating_sub(EXACT_DEPTH) % DEPTH_STEP;
-    let (rows, last_rows) = rows[at - depth - 1..=at + depth].as_chunks::<4>();
-    let (weights, last_weights) = weights(depth).as_chunks::<4>();
-    let mut sums = [f32x16::splat(simd, 0.0); 4];
-    for (rows, weights) in rows.iter().zip(weights) {
-        for i in 0..4 {
-            sums[i] = f32x16::from_slice(simd, &weights[i]).mul_add(rows[i][lane], sums[i]);
+    let weights = weights(depth);
+    let samples = &curve[at - depth - 1..][..weights.len() / POINTS];
+    // The parabola through the samples says where to begin, and the search climbs from there.
+    let guess = vertex(curve[at - 1], curve[at], curve[at + 1]).0;
+    let centre = ((guess + 1.0) * (POINTS / 2) as f32 + 0.5) as usize;
+    let mut first = centre.saturating_sub(TRIED / 2).min(POINTS - TRIED);
+    loop {
+        let values = interpolate(simd, samples, &weights[first * samples.len()..]);
+        let point = 1 + usize::from(values[2] > values[1]);
+        let rises_before = values[0] > values[1].max(values[2]).max(values[3]);
+        let rises_after = values[3] > values[0].max(values[1]).max(values[2]);
+        if rises_before && first > 0 {
+            first -= 1;
+        } else if rises_after && first + TRIED < POINTS {
+            first += 1;
+        } else {
+            let (shift, height) = vertex(values[point - 1], values[point], values[point + 1]);
+            return (offset((first + point) as f64 + f64::from(shift)) as f32, height);
         }
     }
-    for (row, weights) in last_rows.iter().zip(last_weights) {
-        sums[0] = f32x16::from_slice(simd, weights).mul_add(row[lane], sums[0]);
+}
+
+/// The products of `samples` with each of the first [`TRIED`] rows of `weights`.
+#[inline(always)]
+fn interpolate<S: Simd>(simd: S, samples: &[f32], weights: &[f32]) -> [f32; TRIED] {
+    let (samples, weights) = (samples.as_chunks::<16>().0, weights.as_chunks::<16>().0);
+    let rows: [_; TRIED] = std::array::from_fn(|i| &weights[i * samples.len()..][..samples.len()]);
+    let mut sums = [f32x16::splat(simd, 0.0); TRIED];
+    for n in 0..samples.len() {
+        let x = f32x16::from_slice(simd, &samples[n]);
+        for i in 0..TRIED {
+            sums[i] = f32x16::from_slice(simd, &rows[i][n]).mul_add(x, sums[i]);
+        }
     }
-    let values = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    let highest = values.simd_eq(values.reduce_max()).to_bitmask().trailing_zeros() as usize;
-    let point = highest.clamp(1, POINTS - 2);
-    let (shift, height) = vertex(values[point - 1], values[point], values[point + 1]);
-    (offset(point as f64 + f64::from(shift)) as f32, height)
+    [sums[0].reduce_sum(), sums[1].reduce_sum(), sums[2].reduce_sum(), sums[3].reduce_sum()]
 }
 
 /// The offset, at most 1, and the height of the top of the parabola through three values.

@@ -1,7 +1,6 @@
 //! YIN (de Cheveigné and Kawahara 2002), on a difference function that spans the whole frame.
 
-use super::autocorrelation::{Autocorrelation, lanes_in, plan, read_frames};
-use crate::signal::fft::Fft;
+use super::autocorrelation::{Autocorrelation, lanes_in, read_frames};
 use crate::simd::*;
 use crate::spectral::Grid;
 use crate::{Result, parallel, require, vectorize};
@@ -35,7 +34,7 @@ pub struct Yin {
     length: usize,
     shortest: usize,
     longest: usize,
-    fft: Fft,
+    autocorrelation: Autocorrelation,
 }
 
 impl Yin {
@@ -44,7 +43,8 @@ impl Yin {
             0 < shortest && shortest < longest && longest < length,
             "periods from {shortest} to {longest} samples do not fit a frame of {length}"
         );
-        Ok(Self { level: level(), length, shortest, longest, fft: plan(length, longest) })
+        let autocorrelation = Autocorrelation::new(length, longest);
+        Ok(Self { level: level(), length, shortest, longest, autocorrelation })
     }
 
     /// For each frame, the period of the first trough under `threshold`, or else of the lowest.
@@ -67,7 +67,7 @@ impl Yin {
             self.search(samples, starts, &mut |troughs| found.push(summary(troughs)));
             found
         };
-        let tasks = starts.chunks(Grid::task_frames(self.fft.size()));
+        let tasks = starts.chunks(Grid::task_frames(self.autocorrelation.size()));
         Ok(parallel::map(tasks, || (), work)?.into_iter().flatten().collect())
     }
 
@@ -83,25 +83,16 @@ impl Yin {
         starts: &[i64],
         take: &mut dyn FnMut(&[Trough]),
     ) {
-        let mut sums = Autocorrelation::new(simd, &self.fft);
+        let (mut frames, mut scratch) =
+            (zeros(simd, self.length), self.autocorrelation.scratch(simd));
         let mut rows = zeros(simd, self.longest + 2);
         let mut troughs: [Vec<Trough>; MAX_LANES] = Default::default();
         for starts in starts.chunks(S::f32s::LEN) {
-            read_frames(
-                simd,
-                samples,
-                starts,
-                self.length,
-                #[inline(always)]
-                |i, row| {
-                    sums.set(i, row);
-                    if i < self.longest {
-                        rows[i + 1] = row;
-                    }
-                },
-            );
-            sums.add(self.length);
-            self.normalised_differences(simd, sums.take(), &mut rows);
+            read_frames(simd, samples, starts, &mut frames);
+            rows.fill(S::f32s::splat(simd, 0.0));
+            let sums = &mut rows[..=self.longest];
+            self.autocorrelation.add(simd, &frames, |_, row| row, &mut scratch, sums);
+            self.normalised_differences(simd, &frames, &mut rows);
             // NaN fails both comparisons, so an end of the range has only one side to pass.
             rows[self.shortest - 1] = S::f32s::splat(simd, f32::NAN);
             rows[self.longest + 1] = rows[self.shortest - 1];
@@ -121,15 +112,15 @@ impl Yin {
         }
     }
 
-    /// Replaces sample `lag - 1` in `rows[lag]` by the difference at `lag` over its running mean.
+    /// Replaces the autocorrelation in `rows` by the difference at each lag over its running mean.
     #[inline(always)]
-    fn normalised_differences<S: Simd>(&self, simd: S, sums: &[S::f32s], rows: &mut [S::f32s]) {
+    fn normalised_differences<S: Simd>(&self, simd: S, frames: &[S::f32s], rows: &mut [S::f32s]) {
         let zero = S::f32s::splat(simd, 0.0);
-        let (scale, mut unpaired, mut total) = (2.0 / self.fft.size() as f32, zero, zero);
+        let (mut unpaired, mut total) = (zero, zero);
         for lag in 1..=self.longest {
-            unpaired = rows[lag].mul_add(rows[lag], unpaired);
+            unpaired = frames[lag - 1].mul_add(frames[lag - 1], unpaired);
             // librosa takes nothing off at the first lag, which moves every later mean a little.
-            let difference = (sums[0] - sums[lag]) * scale - if lag == 1 { zero } else { unpaired };
+            let difference = (rows[0] - rows[lag]) * 2.0 - if lag == 1 { zero } else { unpaired };
             total += difference;
             rows[lag] = difference / total.mul_add(1.0 / lag as f32, f32::MIN_POSITIVE);
         }

@@ -1,7 +1,10 @@
-//! Resampling, time stretching and moving formants, and the transform across lanes that `spectral` shares.
+//! Resampling, time stretching and moving formants, and the transforms across lanes that others share.
 
+pub(crate) mod butterflies;
 mod envelope;
 pub mod fft;
+pub(crate) mod passes;
+pub(crate) mod real_fft;
 mod resample;
 mod similarity;
 mod stretch;

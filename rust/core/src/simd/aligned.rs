@@ -2,18 +2,26 @@
 
 use std::ops::{Deref, DerefMut};
 
-const CACHE_LINE_BYTES: usize = 64;
+pub(super) const CACHE_LINE_BYTES: usize = 64;
 
-/// Zeros that start on a cache line. A vector that straddles two lines takes two loads.
+/// Values that start on a cache line. A vector that straddles two lines takes two loads.
 pub struct Aligned<T> {
     values: Vec<T>,
     start: usize,
 }
 
-impl<T: Copy + Default> Aligned<T> {
-    pub fn zeros(len: usize) -> Self {
+impl<T: Copy> Aligned<T> {
+    pub fn zeros(len: usize) -> Self
+    where
+        T: Default,
+    {
+        Self::filled(len, T::default())
+    }
+
+    #[inline(always)]
+    pub fn filled(len: usize, value: T) -> Self {
         let spare = CACHE_LINE_BYTES / size_of::<T>();
-        let mut values = vec![T::default(); len + spare];
+        let mut values = vec![value; len + spare];
         let start = values.as_ptr().align_offset(CACHE_LINE_BYTES).min(spare);
         values.truncate(start + len);
         Self { values, start }

@@ -15,7 +15,7 @@ pub use aligned::Aligned;
 pub use fearless_simd::prelude::*;
 pub use fearless_simd::{Level, f32x8, f32x16};
 pub use maths::{exp, ln};
-pub use rows::{gather, gather_squares, gather_with, scatter, zeros};
+pub use rows::{gather, gather_with, paired_zeros, scatter, zeros};
 pub use transposition::transpose;
 
 /// The most lanes of floats that any level has.
@@ -113,6 +113,19 @@ pub fn put<S: Simd, V: SimdBase<S>>(vector: V, values: &mut [V::Element], index:
     vector.store_slice(&mut values[index * V::LEN..][..V::LEN]);
 }
 
+/// Asks for `values` to be brought into the cache while other work goes on.
+#[inline(always)]
+pub fn prefetch(values: &[f32]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in values.chunks(aligned::CACHE_LINE_BYTES / size_of::<f32>()) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has this instruction, and it changes no memory.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
+}
+
 /// Whether the instruction set has 32 vector registers, not 16.
 #[inline(always)]
 pub fn many_registers<S: Simd>(_: S) -> bool {
@@ -120,7 +133,20 @@ pub fn many_registers<S: Simd>(_: S) -> bool {
 }
 
 /// Whether every value lies within `limit` of zero. NaN does not.
-pub fn bounded<T: Copy + PartialOrd + std::ops::Neg<Output = T>>(values: &[T], limit: T) -> bool {
-    // No early exit, so that the loop vectorises.
-    vectorize!(simd => values.iter().fold(true, |all, &x| all & (x <= limit) & (x >= -limit)))
+pub fn bounded<T: SimdFloatElement>(values: &[T], limit: T) -> bool {
+    vectorize!(simd => all_within(simd, values, limit))
+}
+
+#[inline(always)]
+fn all_within<T: SimdFloatElement, S: Simd>(simd: S, values: &[T], limit: T) -> bool {
+    let (lanes, limit) = (Vector::<T, S>::LEN, Vector::<T, S>::splat(simd, limit));
+    let (groups, mut within) = (values.chunks_exact(2 * lanes), limit.simd_eq(limit));
+    for &value in groups.remainder() {
+        within &= Vector::<T, S>::splat(simd, value).abs().simd_le(limit);
+    }
+    for group in groups {
+        within &=
+            get(simd, group, 0).abs().simd_le(limit) & get(simd, group, 1).abs().simd_le(limit);
+    }
+    within.all_true()
 }

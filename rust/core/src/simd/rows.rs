@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 
 use super::transposition::transpose_square;
-use super::{MAX_LANES, load, store};
+use super::{Aligned, MAX_LANES, load, store};
 
 /// `count` rows of zeros.
 #[inline(always)]
@@ -13,18 +13,31 @@ pub fn zeros<S: Simd>(simd: S, count: usize) -> Vec<S::f32s> {
     vec![S::f32s::splat(simd, 0.0); count]
 }
 
+/// Like [`zeros`], for rows that are read in pairs: no pair straddles two cache lines.
+#[inline(always)]
+pub fn paired_zeros<S: Simd>(simd: S, count: usize) -> Aligned<S::f32s> {
+    Aligned::filled(count, S::f32s::splat(simd, 0.0))
+}
+
 /// Sets lane `l` of `rows[i]` to `values[starts[l] + i]`.
 ///
 /// It reads whole vectors, so `values` needs up to [`MAX_LANES`] spare values after each piece.
 #[inline(always)]
 pub fn gather<S: Simd>(simd: S, values: &[f32], starts: &[usize; MAX_LANES], rows: &mut [S::f32s]) {
-    gather_with(
+    let lanes = S::f32s::LEN;
+    gather_squares(
         simd,
         values,
         starts,
         rows.len(),
         #[inline(always)]
-        |i, row| rows[i] = row,
+        |at, square| match rows.get_mut(at..at + lanes) {
+            Some(whole) => whole.copy_from_slice(&square[..lanes]),
+            None => {
+                let last = *square;
+                rows[at..].iter_mut().zip(last).for_each(|(row, value)| *row = value);
+            }
+        },
     );
 }
 
@@ -56,7 +69,7 @@ pub fn gather_with<S: Simd>(
 /// Like [`gather_with`], but hands over as many rows at a time as there are lanes, from row `at`
 /// on. The last of them may lie past `count`.
 #[inline(always)]
-pub fn gather_squares<S: Simd>(
+fn gather_squares<S: Simd>(
     simd: S,
     values: &[f32],
     starts: &[usize; MAX_LANES],

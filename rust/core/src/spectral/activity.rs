@@ -1,7 +1,7 @@
 //! Speech detection from the energy of frames.
 
 use super::framing::{FrameReader, Grid, energy, mean};
-use crate::simd::{Simd, SimdBase, zeros};
+use crate::simd::{Simd, SimdBase};
 use crate::{Result, parallel, require, vectorize};
 
 /// Each of this many parts of a frame loses its own mean, which discounts DC and rumble.
@@ -25,10 +25,8 @@ pub fn detect_speech(
     let (mut energies, frames) = (vec![0.0; count], Grid::task_frames(grid.length));
     parallel::for_each(
         energies.chunks_mut(frames).enumerate(),
-        || FrameReader::new(grid, 0.0),
-        |reader, (task, out)| {
-            vectorize!(simd => measure(simd, reader, grid.length, samples, task * frames, out));
-        },
+        || (),
+        |(), (task, out)| vectorize!(simd => measure(simd, grid, samples, task * frames, out)),
     )?;
     let quantile_above = |least: f32, share: f32| {
         let mut kept: Vec<_> = energies.iter().copied().filter(|&e| e > least).collect();
@@ -47,21 +45,13 @@ pub fn detect_speech(
 }
 
 #[inline(always)]
-fn measure<S: Simd>(
-    simd: S,
-    reader: &mut FrameReader,
-    length: usize,
-    samples: &[f32],
-    first: usize,
-    out: &mut [f32],
-) {
-    let mut rows = zeros(simd, length);
-    for (batch, out) in out.chunks_mut(S::f32s::LEN).enumerate() {
-        reader.load(simd, samples, first + batch * S::f32s::LEN, &mut rows);
+fn measure<S: Simd>(simd: S, grid: Grid, samples: &[f32], first: usize, out: &mut [f32]) {
+    let mut reader = FrameReader::new(simd, (grid, 0.0), samples, first..first + out.len(), 0);
+    while reader.advance() {
         let mut sum = S::f32s::splat(simd, 0.0);
-        for part in rows.chunks(length.div_ceil(PARTS).max(2)) {
+        for part in reader.rows()[..grid.length].chunks(grid.length.div_ceil(PARTS).max(2)) {
             sum += energy(simd, part, mean(simd, part));
         }
-        out.copy_from_slice(&sum.as_slice()[..out.len()]);
+        reader.write(&[sum], out);
     }
 }

@@ -3,7 +3,7 @@
 use super::spectra::Spectra;
 use super::{Analysis, FilterBank, Grid, Logarithm, Shape};
 use crate::signal::each_channel;
-use crate::simd::{Select, Simd, SimdBase, SimdFloat, exp, ln, scatter, zeros};
+use crate::simd::{Select, Simd, SimdBase, SimdFloat, exp, ln, zeros};
 use crate::{Result, parallel, require, vectorize};
 
 /// A projection does this many products in the time that the FFT spends on one sample.
@@ -78,17 +78,18 @@ impl Features {
 
     #[inline(always)]
     fn run<S: Simd>(&self, simd: S, samples: &[f32], first: usize, out: &mut [f32]) {
-        let (lanes, width) = (S::f32s::LEN, self.width());
-        let mut spectra = Spectra::new(simd, &self.analysis);
+        let frames = first..first + out.len() / self.width();
+        let mut spectra = Spectra::new(simd, &self.analysis, samples, frames);
+        let mut power = zeros(simd, self.analysis.bins());
         let plain = self.bank.is_none() && self.energy.is_none();
         let mut bands = zeros(simd, if plain { 0 } else { self.bands() });
         let mut projected = zeros(simd, self.projection.as_ref().map_or(0, FilterBank::outputs));
-        for (batch, out) in out.chunks_mut(lanes * width).enumerate() {
-            spectra.load(samples, first + batch * lanes, self.energy == Some(Energy::Raw));
+        while spectra.advance() {
             if let Some(energy) = self.energy {
                 bands[self.bands() - 1] = spectra.energy(energy == Energy::Windowed);
             }
-            let mut values = spectra.power();
+            let mut values = &mut power[..];
+            spectra.power(values);
             raise(simd, values, self.exponent / 2.0);
             if !plain {
                 match &self.bank {
@@ -104,12 +105,10 @@ impl Features {
                 projection.apply(simd, values, &mut projected);
                 values = &mut projected;
             }
-            match &self.shape {
-                Some(shape) => {
-                    out.copy_from_slice(&shape.of_rows(simd, values).as_slice()[..out.len()])
-                }
-                None => scatter(simd, values, width, out),
+            if let Some(shape) = &self.shape {
+                values[0] = shape.of_rows(simd, values);
             }
+            spectra.reader.write(&values[..self.width()], out);
         }
     }
 }

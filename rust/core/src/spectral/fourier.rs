@@ -8,7 +8,7 @@ use super::spectra::Spectra;
 use super::{Analysis, Grid};
 use crate::layout::row_major;
 use crate::signal::each_channel;
-use crate::simd::{Simd, SimdBase, scatter, zeros};
+use crate::simd::{Simd, zeros};
 use crate::{Result, parallel, require, vectorize};
 
 /// Fills each channel's equal share of `out` with frames of real and imaginary parts in turn.
@@ -25,12 +25,12 @@ pub fn stft(analysis: &Analysis, channels: &[&[f32]], out: &mut [f32]) -> Result
 
 #[inline(always)]
 fn run<S: Simd>(simd: S, analysis: &Analysis, samples: &[f32], first: usize, out: &mut [f32]) {
-    let (lanes, width) = (S::f32s::LEN, 2 * analysis.bins());
-    let (mut spectra, mut parts) = (Spectra::new(simd, analysis), zeros(simd, width));
-    for (batch, out) in out.chunks_mut(lanes * width).enumerate() {
-        spectra.load(samples, first + batch * lanes, false);
+    let width = 2 * analysis.bins();
+    let mut spectra = Spectra::new(simd, analysis, samples, first..first + out.len() / width);
+    let mut parts = zeros(simd, width);
+    while spectra.advance() {
         spectra.complex(parts.as_chunks_mut().0);
-        scatter(simd, &parts, width, out);
+        spectra.reader.write(&parts, out);
     }
 }
 

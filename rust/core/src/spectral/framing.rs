@@ -1,13 +1,16 @@
 //! Cuts a signal into frames, one in each lane.
 
+use std::ops::Range;
+
 use crate::signal::read_padded;
-use crate::simd::{MAX_LANES, Simd, SimdBase, gather};
+use crate::simd::{Aligned, MAX_LANES, Simd, SimdBase, gather, paired_zeros, prefetch, scatter};
 
 /// About this many samples of frames make a parallel task.
 const TASK_SAMPLES: usize = 1 << 18;
 /// However short a frame is, it costs as much as this many samples.
 const MIN_FRAME_COST: usize = 64;
-const LINE_SAMPLES: usize = 16;
+/// A signal up to this long is likely to lie in the second-level cache.
+const CACHED_SAMPLES: usize = 1 << 16;
 
 /// Frame `i` is the `length` samples from `first + i * hop` on. Outside the signal they are zero.
 #[derive(Debug, Clone, Copy)]
@@ -20,78 +23,112 @@ pub struct Grid {
 impl Grid {
     /// The frames in one parallel task, if each costs as much as `size` samples.
     pub fn task_frames(size: usize) -> usize {
-        (TASK_SAMPLES / size.max(MIN_FRAME_COST)).max(1).next_multiple_of(MAX_LANES)
+        // Lanes that lay a power of two apart would compete for one set of the cache.
+        ((TASK_SAMPLES / size.max(MIN_FRAME_COST) / MAX_LANES) | 1) * MAX_LANES
     }
 }
 
 /// Reads frames, after a pre-emphasis that runs over the whole signal.
-pub struct FrameReader {
+///
+/// Each lane goes through its own run of the frames. So a frame lies in the same lane as the one
+/// before it, and only the samples that they do not share need transposing.
+pub struct FrameReader<'a, S: Simd> {
+    simd: S,
     grid: Grid,
     preemphasis: f64,
-    span: Vec<f32>,
+    samples: &'a [f32],
+    first_frame: usize,
+    /// The frames in each lane's run, and how many of them have been read.
+    steps: usize,
+    taken: usize,
+    /// The present frames begin at `rows[at]`.
+    rows: Aligned<S::f32s>,
+    at: usize,
+    /// Pieces of the signal that had to be padded or emphasised.
+    pieces: Vec<f32>,
 }
 
-impl FrameReader {
-    pub fn new(grid: Grid, preemphasis: f64) -> Self {
-        let span = vec![0.0; MAX_LANES * (grid.hop.min(grid.length) + 1) + grid.length];
-        Self { grid, preemphasis, span }
-    }
-
-    /// Fills `rows[..length]` with the frames from number `first` on.
+impl<'a, S: Simd> FrameReader<'a, S> {
+    /// [`Self::rows`] will go on for `spare` rows after a frame, with finite values of no meaning.
     #[inline(always)]
-    pub fn load<S: Simd>(&mut self, simd: S, samples: &[f32], first: usize, rows: &mut [S::f32s]) {
-        let length = self.grid.length;
-        let (source, stride) = self.locate(samples, first, S::f32s::LEN);
-        gather(simd, source, &std::array::from_fn(|lane| lane * stride), &mut rows[..length]);
-    }
-
-    /// Values from which `lanes` frames can be gathered, and how far apart they start there.
-    #[inline(always)]
-    pub fn locate<'a>(
-        &'a mut self,
+    pub fn new(
+        simd: S,
+        (grid, preemphasis): (Grid, f64),
         samples: &'a [f32],
-        first: usize,
-        lanes: usize,
-    ) -> (&'a [f32], usize) {
-        let Grid { length, hop, .. } = self.grid;
-        let start = usize::try_from(self.grid.first + (first * hop) as isize).ok();
-        let reach = (lanes - 1) * hop + length + MAX_LANES;
-        match start.and_then(|start| samples.get(start..start + reach)) {
-            Some(inside) if self.preemphasis == 0.0 && hop <= length => (fetched(inside), hop),
-            _ => (self.copied(samples, first, lanes), hop.min(length)),
-        }
+        frames: Range<usize>,
+        spare: usize,
+    ) -> Self {
+        let (first_frame, steps) = (frames.start, frames.len().div_ceil(S::f32s::LEN));
+        let (rows, pieces) = (paired_zeros(simd, 2 * grid.length + spare), Vec::new());
+        Self { simd, grid, preemphasis, samples, first_frame, steps, taken: 0, rows, at: 0, pieces }
     }
 
-    /// The samples of `lanes` frames, padded and emphasised, without any gaps between them.
+    /// Moves on to the next frame in each lane. False if there is none.
     #[inline(always)]
-    fn copied(&mut self, samples: &[f32], first: usize, lanes: usize) -> &[f32] {
-        let Grid { length, hop, .. } = self.grid;
-        let stride = hop.min(length);
-        let covered = (lanes - 1) * stride + length;
-        // Frames that overlap are read as one piece.
-        let piece = if hop > length { length } else { covered };
-        for (lane, span) in self.span[..covered].chunks_mut(piece).enumerate() {
-            let start = self.grid.first + ((first + lane) * hop) as isize;
-            read_padded(samples, start, span);
-            if self.preemphasis != 0.0 {
-                let span = span.get_mut((1 - start).max(0) as usize..).unwrap_or_default();
-                let earlier = samples.get((start - 1).max(0) as usize..samples.len().max(1) - 1);
-                for (x, earlier) in span.iter_mut().zip(earlier.unwrap_or_default()) {
-                    *x = (f64::from(*x) - self.preemphasis * f64::from(*earlier)) as f32;
+    pub fn advance(&mut self) -> bool {
+        if self.taken == self.steps {
+            return false;
+        }
+        let Grid { length, hop, first } = self.grid;
+        let shared = if self.taken == 0 { 0 } else { length.saturating_sub(hop) };
+        let (lanes, fresh, stride) = (S::f32s::LEN, length - shared, self.steps * hop);
+        self.at = if shared == 0 { 0 } else { self.at + hop };
+        if self.at > length {
+            self.rows.copy_within(self.at..self.at + shared, 0);
+            self.at = 0;
+        }
+        let start = first + ((self.first_frame + self.taken) * hop + shared) as isize;
+        let reach = (lanes - 1) * stride + fresh + MAX_LANES;
+        let inside = usize::try_from(start).ok().and_then(|at| self.samples.get(at..at + reach));
+        let (source, apart) = match inside {
+            Some(inside) if self.preemphasis == 0.0 => (inside, stride),
+            _ => {
+                self.pieces.resize(lanes * fresh + MAX_LANES, 0.0);
+                for (lane, piece) in self.pieces.chunks_mut(fresh).take(lanes).enumerate() {
+                    let start = start + (lane * stride) as isize;
+                    read_emphasised(self.samples, start, self.preemphasis, piece);
                 }
+                (&self.pieces[..], fresh)
+            }
+        };
+        let rows = &mut self.rows[self.at + shared..][..fresh];
+        gather(self.simd, source, &std::array::from_fn(|lane| lane * apart), rows);
+        // The processor does not fetch ahead of so many short runs by itself.
+        if self.samples.len() > CACHED_SAMPLES {
+            for lane in 0..lanes {
+                let next = (start + (lane * stride + hop.max(fresh)) as isize).max(0) as usize;
+                prefetch(self.samples.get(next..next + hop.min(length)).unwrap_or_default());
             }
         }
-        &self.span
+        self.taken += 1;
+        true
+    }
+
+    /// The present frames, and the spare rows after them.
+    #[inline(always)]
+    pub fn rows(&self) -> &[S::f32s] {
+        &self.rows[self.at..]
+    }
+
+    /// Writes the `values` of the present frames to their places in `out`, which holds all frames'.
+    #[inline(always)]
+    pub fn write(&self, values: &[S::f32s], out: &mut [f32]) {
+        let out = &mut out[(self.taken - 1) * values.len()..];
+        scatter(self.simd, values, self.steps * values.len(), out);
     }
 }
 
-/// Reads each cache line once, in order. The processor fetches ahead of that, but not of frames
-/// that are read side by side.
+/// Fills `out` from `samples[start..]`, each less `preemphasis` times the one before it.
 #[inline(always)]
-fn fetched(samples: &[f32]) -> &[f32] {
-    let lines = samples.as_chunks::<LINE_SAMPLES>().0;
-    std::hint::black_box(lines.iter().fold(0, |bits, line| bits | line[0].to_bits()));
-    samples
+fn read_emphasised(samples: &[f32], start: isize, preemphasis: f64, out: &mut [f32]) {
+    read_padded(samples, start, out);
+    if preemphasis != 0.0 {
+        let out = out.get_mut((1 - start).max(0) as usize..).unwrap_or_default();
+        let earlier = samples.get((start - 1).max(0) as usize..samples.len().max(1) - 1);
+        for (x, earlier) in out.iter_mut().zip(earlier.unwrap_or_default()) {
+            *x = (f64::from(*x) - preemphasis * f64::from(*earlier)) as f32;
+        }
+    }
 }
 
 /// The sum of `term(row)` over the rows, in four chains so that additions overlap.

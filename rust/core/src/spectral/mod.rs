@@ -6,6 +6,7 @@
 
 mod activity;
 mod bank;
+mod cepstra;
 mod features;
 mod fourier;
 mod framing;
@@ -16,6 +17,7 @@ mod trajectories;
 
 pub use activity::detect_speech;
 pub use bank::{FilterBank, Logarithm, triangles};
+pub use cepstra::floored_cepstra;
 pub use features::{Energy, Features};
 pub use fourier::{istft, stft};
 pub use framing::Grid;

@@ -3,44 +3,19 @@
 //! Linear prediction would spend poles on the roll-off of an ordinary resampling filter, so this
 //! cuts the spectrum of one-second blocks instead, which is flat right up to the new Nyquist.
 
-use std::cell::RefCell;
 use std::f64::consts::{PI, TAU};
-use std::sync::Arc;
 
-use realfft::num_complex::{Complex32, Complex64};
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::num_complex::Complex32;
 
+use super::long_fft::{Transforms, rotate};
 use crate::signal::pad_around;
 use crate::simd::*;
 use crate::vectorize;
 
 /// Each end of a block is faded over this fraction of it, and then discarded.
 const FADE_DIVISOR: usize = 32;
-/// Such a plan holds 50 MB.
-const LARGEST_KEPT_PLAN: usize = 1 << 22;
 /// Samples whose sum is kept in f32 before it joins the total in f64.
 const SUMMED_IN_F32: usize = 4096;
-
-type Transforms = (Arc<dyn RealToComplex<f32>>, Arc<dyn ComplexToReal<f32>>);
-
-/// Planning takes longer than a short clip's analysis, so each thread keeps its last few plans.
-pub fn transforms(from: usize, to: usize) -> Transforms {
-    thread_local! {
-        static RECENT: RefCell<Vec<Transforms>> = const { RefCell::new(Vec::new()) };
-    }
-    RECENT.with_borrow_mut(|recent| {
-        if let Some(found) = recent.iter().find(|(f, i)| (f.len(), i.len()) == (from, to)) {
-            return found.clone();
-        }
-        let mut planner = RealFftPlanner::new();
-        let planned = (planner.plan_fft_forward(from), planner.plan_fft_inverse(to));
-        if from <= LARGEST_KEPT_PLAN {
-            recent.truncate(7);
-            recent.insert(0, planned.clone());
-        }
-        planned
-    })
-}
 
 /// The least, the greatest and the mean sample.
 #[inline(always)]
@@ -88,77 +63,52 @@ impl<'a> Band<'a> {
         let (low, high, mean) = vectorize!(simd => extent(simd, samples));
         let offset = if remove_mean { mean } else { 0.0 };
         let gain = (high - offset).max(offset - low).max(1e-30).recip();
-        let transforms = (from != to).then(|| transforms(from, to));
+        let transforms = (from != to).then(|| Transforms::new(from, to));
         Self { samples, offset, gain, delay, transforms }
     }
 
     fn copy(&self, start: i64, out: &mut [f32]) {
         let (source, inside) = pad_around(self.samples, start as isize, out);
-        for (y, x) in inside.iter_mut().zip(source) {
-            *y = (x - self.offset) * self.gain;
-        }
+        let Self { offset, gain, .. } = *self;
+        vectorize!(simd => for (y, x) in inside.iter_mut().zip(source) {
+            *y = (x - offset) * gain;
+        });
     }
 
     /// Samples `start..start + length` of the band.
     pub fn read<'s>(&self, start: i64, length: usize, scratch: &'s mut Scratch) -> &'s mut [f32] {
         let Scratch { signal, block, spectrum, work, fade } = scratch;
         signal.resize(length, 0.0);
-        let Some((forward, inverse)) = &self.transforms else {
+        let Some(transforms) = &self.transforms else {
             self.copy(start, signal);
             return signal;
         };
-        let (from, to) = (forward.len(), inverse.len());
+        let (from, to) = (transforms.from, transforms.to);
         let (margin, faded) = (to / FADE_DIVISOR, from / FADE_DIVISOR * 3 / 4);
         if fade.len() != faded {
-            let angle = |n| PI * (n as f64 + 0.5) / faded as f64;
-            *fade = (0..faded).map(|n| 0.5 - 0.5 * angle(n).cos() as f32).collect();
+            let (mut circle, step) = (vec![Complex32::ONE; faded], PI / faded as f64);
+            rotate(&mut circle, step / 2.0, step, 0.5);
+            *fade = circle.iter().map(|point| 0.5 - point.re).collect();
         }
         block.resize(from.max(to), 0.0);
-        spectrum.resize(from.max(to) / 2 + 1, Complex32::ZERO);
-        work.resize(forward.get_scratch_len().max(inverse.get_scratch_len()), Complex32::ZERO);
+        spectrum.resize(to / 2 + 1, Complex32::ZERO);
         let hop = to - 2 * margin;
         for (index, out) in signal.chunks_mut(hop).enumerate() {
             let first = start + (index * hop) as i64 - margin as i64;
             let position = self.delay + first as f64 * from as f64 / to as f64;
             self.copy(position.floor() as i64, &mut block[..from]);
-            for (n, weight) in fade.iter().enumerate() {
-                block[n] *= weight;
-                block[from - 1 - n] *= weight;
-            }
-            forward
-                .process_with_scratch(&mut block[..from], &mut spectrum[..=from / 2], work)
-                .expect("the buffers have the planned sizes");
-            let (kept, dropped) = spectrum[..=to / 2].split_at_mut(from.min(to).div_ceil(2));
+            let (head, tail) = block[..from].split_at_mut(from - faded);
+            head.iter_mut().zip(&*fade).for_each(|(x, weight)| *x *= weight);
+            tail.iter_mut().rev().zip(&*fade).for_each(|(x, weight)| *x *= weight);
+            let (kept, dropped) = spectrum.split_at_mut(from.min(to).div_ceil(2));
+            transforms.forward(&mut block[..from], kept, work);
             let turn = TAU * (position - position.floor()) / from as f64;
             vectorize!(simd => rotate(kept, 0.0, turn, 1.0 / from as f64));
             dropped.fill(Complex32::ZERO);
-            inverse
-                .process_with_scratch(&mut spectrum[..=to / 2], &mut block[..to], work)
-                .expect("the buffers have the planned sizes, and the outer bins are real");
+            transforms.inverse(spectrum, &mut block[..to], work);
             out.copy_from_slice(&block[margin..margin + out.len()]);
         }
         signal
-    }
-}
-
-/// Scales the spectrum and turns bin `k` by `first + k * turn` radians, which shifts it in time.
-#[inline(always)]
-pub fn rotate(spectrum: &mut [Complex32], first: f64, turn: f64, scale: f64) {
-    const RUN: usize = 64;
-    let narrow = |z: Complex64| Complex32::new(z.re as f32, z.im as f32);
-    let (step, mut stride) = (Complex64::cis(turn), Complex64::ONE);
-    let within: [Complex32; RUN] = std::array::from_fn(|_| {
-        let here = narrow(stride);
-        stride *= step;
-        here
-    });
-    let mut base = Complex64::from_polar(scale, first);
-    for bins in spectrum.chunks_mut(RUN) {
-        let factor = narrow(base);
-        for (bin, fine) in bins.iter_mut().zip(&within) {
-            *bin *= factor * fine;
-        }
-        base *= stride;
     }
 }
 

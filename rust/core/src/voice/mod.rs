@@ -5,6 +5,7 @@
 mod band;
 pub(crate) mod correlation;
 mod formants;
+mod long_fft;
 mod periodicity;
 mod pitch;
 mod poles;

@@ -4,6 +4,7 @@
 //! decides the period. Products are summed once per 10 ms block, and a frame adds up five blocks.
 
 use std::f32::consts::{LOG2_E, PI};
+use std::sync::LazyLock;
 
 use super::correlation::{LAGS, correlate};
 use super::prediction::levinson;
@@ -23,10 +24,15 @@ pub const AFTER: usize = 2 * MAX_LANES * HOP + ROWS;
 const ROWS: usize = 160;
 /// Lags up to 25 ms, and one beyond, in whole groups.
 const ALL_LAGS: usize = 208;
-/// Rows at the lag rate: a block, and half of the longest lag on each side.
-const FINE_ROWS: usize = 288;
+/// Whitened rows: a block, half of the longest lag on each side, and what interpolation reads.
+const WHITE_ROWS: usize = 150;
 /// Where the block begins among those rows.
-const BLOCK_START: usize = 100;
+const BLOCK_START: usize = 52;
+/// Both of a group's spans lie this many rows farther out than the last group's.
+const GROUP_SHIFT: usize = LAGS / 4;
+/// The sums at whole rows begin this far before lag zero: enough to interpolate, and in step with
+/// the groups.
+const EARLY_LAGS: usize = 5;
 
 const WHITENING_ORDER: usize = 6;
 /// Whitening lifts nothing that lies more than 20 dB under the mean of the spectrum.
@@ -45,6 +51,11 @@ const ENERGY_FLOOR: f32 = 3e-9;
 const SCORE_STEPS: f32 = 8192.0;
 const OCTAVE_STEPS: f32 = 8192.0;
 const NO_CANDIDATE: i32 = i32::MIN;
+
+static WINDOW: LazyLock<[f32; ROWS]> =
+    LazyLock::new(|| std::array::from_fn(|n| (PI * (n as f32 + 0.5) / ROWS as f32).sin().powi(2)));
+static OCTAVES: LazyLock<[f32; ALL_LAGS]> =
+    LazyLock::new(|| std::array::from_fn(|lag| (lag as f32).log2()));
 
 /// What one frame offers to the search for a path.
 #[derive(Clone, Copy, Default)]
@@ -75,20 +86,20 @@ struct Blocks<V> {
     power: V,
 }
 
-/// Fills `fine` with the whitened rows at twice their rate, and returns the rows' power.
+/// Fills `white` with the whitened rows, and returns the rows' power.
 #[inline(always)]
 fn whiten<S: Simd>(
     simd: S,
     rows: &[S::f32s; ROWS],
     window: &[f32; ROWS],
-    fine: &mut [S::f32s; FINE_ROWS],
+    white: &mut [S::f32s; ROWS + LAGS],
 ) -> S::f32s {
     let zero = S::f32s::splat(simd, 0.0);
     for n in 0..ROWS {
-        fine[n] = rows[n] * window[n];
+        white[n] = rows[n] * window[n];
     }
-    fine[ROWS..ROWS + LAGS].fill(zero);
-    let r = correlate::<S, _, 1>(simd, fine, fine, ROWS);
+    white[ROWS..].fill(zero);
+    let r = correlate::<S, _>(simd, white, white, ROWS);
     let mut a = [zero; WHITENING_ORDER + 2];
     let mut error = r[0].mul_add(1.0 + WHITENING_FLOOR, ENERGY_FLOOR);
     for order in 1..=WHITENING_ORDER {
@@ -104,43 +115,75 @@ fn whiten<S: Simd>(
     for i in (1..a.len()).rev() {
         a[i] += a[i - 1];
     }
-    let mut recent = [zero; 6];
-    for n in 0..FINE_ROWS / 2 + 5 {
+    for n in 0..WHITE_ROWS {
         let mut sum = zero;
         for i in 0..a.len() {
             sum = a[i].mul_add(rows[n + a.len() - i], sum);
         }
-        recent = [recent[1], recent[2], recent[3], recent[4], recent[5], sum];
-        if n >= 5 {
-            let [near, middle, far] = MIDPOINT_TAPS;
-            let outer = (recent[1] + recent[4]).mul_add(middle, (recent[0] + recent[5]) * far);
-            fine[2 * (n - 5)] = recent[2];
-            fine[2 * (n - 5) + 1] = (recent[2] + recent[3]).mul_add(near, outer);
-        }
+        white[n] = sum;
     }
     r[0]
 }
 
+/// The value midway between `values[at]` and the next.
+#[inline(always)]
+fn midpoint<S: Simd>(values: &[S::f32s], at: usize) -> S::f32s {
+    let ([near, middle, far], x) = (MIDPOINT_TAPS, &values[at - 2..at + 4]);
+    (x[2] + x[3]).mul_add(near, (x[1] + x[4]).mul_add(middle, (x[0] + x[5]) * far))
+}
+
+/// One thread's room for [`correlate_block`].
+struct Sums<V> {
+    /// The energy before each row: of the rows, and of the midpoints after them.
+    running: [[V; 2]; WHITE_ROWS],
+    /// The products of the present early span with later rows, from `-EARLY_LAGS` rows on.
+    products: [V; ALL_LAGS / 2 + LAGS],
+}
+
 /// Correlates spans that lie either side of the block's centre, so that no lag shifts the time.
+///
+/// A midpoint is a weighted sum of rows, so the products at odd lags follow from those at even ones.
+/// Those of neighbouring groups serve too, once their ends are moved.
 #[inline(always)]
 fn correlate_block<S: Simd>(
     simd: S,
-    fine: &[S::f32s; FINE_ROWS],
+    white: &[S::f32s; ROWS + LAGS],
     lags: usize,
+    Sums { running, products }: &mut Sums<S::f32s>,
     out: &mut Blocks<S::f32s>,
 ) {
-    let mut running = [S::f32s::splat(simd, 0.0); FINE_ROWS + 2];
-    for n in 0..FINE_ROWS {
-        running[n + 2] = fine[n].mul_add(fine[n], running[n]);
+    let mut energies = [S::f32s::splat(simd, 0.0); 2];
+    for n in 2..WHITE_ROWS - 3 {
+        let (row, between) = (white[n], midpoint::<S>(white, n));
+        energies = [row.mul_add(row, energies[0]), between.mul_add(between, energies[1])];
+        running[n + 1] = energies;
     }
-    for first in (0..lags).step_by(LAGS) {
-        let (early, late) = (BLOCK_START - first / 2, BLOCK_START + first / 2);
-        let sums = correlate::<S, _, 2>(simd, &fine[early..], &fine[late..], HOP);
-        let early_energy = running[early + 2 * HOP] - running[early];
-        for i in 0..LAGS {
-            out.products[first + i] = sums[i];
-            out.energies[first + i] =
-                early_energy + (running[late + i + 2 * HOP] - running[late + i]);
+    let mut known = 0;
+    for group in 0..lags.div_ceil(LAGS) {
+        let (early, late) = (BLOCK_START - group * GROUP_SHIFT, BLOCK_START + group * GROUP_SHIFT);
+        let (first, later) = (EARLY_LAGS + late - early, |at: usize| early + at - EARLY_LAGS);
+        for at in first - 2..known {
+            let (mut sum, others) = (products[at], &white[later(at)..][..HOP + GROUP_SHIFT]);
+            for n in 0..GROUP_SHIFT {
+                sum = white[early + n].mul_add(others[n], sum);
+                sum = (-white[early + HOP + n]).mul_add(others[HOP + n], sum);
+            }
+            products[at] = sum;
+        }
+        while known < first + LAGS / 2 + 3 {
+            let sums = correlate(simd, &white[early..][..HOP], &white[later(known)..], HOP);
+            products[known..known + LAGS].copy_from_slice(&sums);
+            known += LAGS;
+        }
+        let early_energy = running[early + HOP][0] - running[early][0];
+        for i in 0..LAGS / 2 {
+            let lag = group * LAGS + 2 * i;
+            out.products[lag] = products[first + i];
+            out.products[lag + 1] = midpoint::<S>(products, first + i);
+            for odd in 0..2 {
+                let late_energy = running[late + i + HOP][odd] - running[late + i][odd];
+                out.energies[lag + odd] = early_energy + late_energy;
+            }
         }
     }
 }
@@ -162,52 +205,59 @@ fn peaks<S: Simd>(
 ) -> ([S::i32s; CANDIDATES], S::f32s) {
     let (zero, none) = (S::f32s::splat(simd, 0.0), S::i32s::splat(simd, NO_CANDIDATE));
     let (mut best, mut highest, mut lowest) = ([none; CANDIDATES], zero, zero + 1.0);
-    let mut waiting = none;
-    for lag in 1..=lags[1] {
-        let (before, here, after) = (r[lag - 1], r[lag], r[lag + 1]);
-        lowest = lowest.min(here);
-        if lag < lags[0] {
-            continue;
-        }
+    for &row in &r[1..lags[0]] {
+        lowest = lowest.min(row);
+    }
+    // Neighbouring lags cannot both be peaks, so each lane measures only one of every two.
+    for lag in (lags[0]..=lags[1]).step_by(2) {
+        let next = (lag + 1).min(lags[1]);
+        let is_next = r[next].simd_gt(r[lag]);
+        let before = is_next.select(r[lag], r[lag - 1]);
+        let (here, after) = (r[lag].max(r[next]), is_next.select(r[next + 1], r[lag + 1]));
+        let submultiple = is_next.select(submultiple::<S>(r, next), submultiple::<S>(r, lag));
+        let whole_octave = is_next.select(zero + octaves[next], zero + octaves[lag]);
+        let inverse = is_next.select(zero + 1.0 / next as f32, zero + 1.0 / lag as f32);
         let is_peak = here.simd_gt(before) & here.simd_ge(after);
         let slope = (after - before) * 0.5;
         let shift = slope / (here + here - before - after).max(1e-9);
         // A ripple on a correlation that never fell to zero is worth only its depth.
+        lowest = lowest.min(r[lag]);
         let height = (slope * 0.5).mul_add(shift, here).min(1.0) - lowest.max(0.0);
+        lowest = lowest.min(r[next]);
         highest = is_peak.select(highest.max(height), highest);
-        let half = (r[lag / 2] + r[lag.div_ceil(2)]) * 0.5;
-        let submultiple = half.max(r[lag / 3]).max(r[lag.div_ceil(3)]).max(0.0);
-        let score = submultiple.mul_add(-SUBMULTIPLE_COST, height) - OCTAVE_COST * octaves[lag];
-        let ratio = shift * (1.0 / lag as f32);
-        let octave = (ratio * ratio.mul_add(-0.5, 1.0)).mul_add(LOG2_E, octaves[lag]);
+        let score = submultiple.mul_add(-SUBMULTIPLE_COST, height) - whole_octave * OCTAVE_COST;
+        let ratio = shift * inverse;
+        let octave = (ratio * ratio.mul_add(-0.5, 1.0)).mul_add(LOG2_E, whole_octave);
         let packed = ((score * SCORE_STEPS).to_int::<S::i32s>() << 16)
             | octave.mul_add(OCTAVE_STEPS, 0.5).to_int::<S::i32s>();
-        waiting = is_peak.select(packed, waiting);
-        // Neighbouring lags cannot both be peaks, so one insertion serves two.
-        if (lags[1] - lag).is_multiple_of(2) {
-            for slot in &mut best {
-                (*slot, waiting) = ((*slot).max(waiting), (*slot).min(waiting));
-            }
-            waiting = none;
+        let mut waiting = is_peak.select(packed, none);
+        for slot in &mut best {
+            (*slot, waiting) = ((*slot).max(waiting), (*slot).min(waiting));
         }
     }
     (best, highest)
+}
+
+/// The highest correlation at a half or a third of `lag`, or zero.
+#[inline(always)]
+fn submultiple<S: Simd>(r: &[S::f32s; ALL_LAGS], lag: usize) -> S::f32s {
+    let half = (r[lag / 2] + r[lag.div_ceil(2)]) * 0.5;
+    half.max(r[lag / 3]).max(r[lag.div_ceil(3)]).max(0.0)
 }
 
 /// Analyses frames [`HOP`] apart, the first centred on `band[BEFORE]`, at `lags[0]..=lags[1]`.
 #[inline(always)]
 pub fn analyse<S: Simd>(simd: S, band: &[f32], lags: [usize; 2], frames: &mut [Frame]) {
     let (lanes, zero) = (S::f32s::LEN, S::f32s::splat(simd, 0.0));
-    let window = std::array::from_fn(|n| (PI * (n as f32 + 0.5) / ROWS as f32).sin().powi(2));
-    let octaves = std::array::from_fn(|lag| (lag as f32).log2());
     let empty = || Blocks { products: [zero; ALL_LAGS], energies: [zero; ALL_LAGS], power: zero };
     let (mut old, mut new) = (&mut empty(), &mut empty());
-    let (mut rows, mut fine, mut r) = ([zero; ROWS], [zero; FINE_ROWS], [zero; ALL_LAGS]);
+    let (mut rows, mut white, mut r) = ([zero; ROWS], [zero; ROWS + LAGS], [zero; ALL_LAGS]);
+    let mut sums = Sums { running: [[zero; 2]; WHITE_ROWS], products: [zero; _] };
     for tile in 0..=frames.len().div_ceil(lanes) {
         std::mem::swap(&mut old, &mut new);
         gather(simd, band, &std::array::from_fn(|lane| (tile * lanes + lane) * HOP), &mut rows);
-        new.power = whiten(simd, &rows, &window, &mut fine);
-        correlate_block(simd, &fine, lags[1] + 2, new);
+        new.power = whiten(simd, &rows, &WINDOW, &mut white);
+        correlate_block(simd, &white, lags[1] + 2, &mut sums, new);
         if tile == 0 {
             continue;
         }
@@ -216,7 +266,7 @@ pub fn analyse<S: Simd>(simd: S, band: &[f32], lags: [usize; 2], frames: &mut [F
             r[lag] = five_blocks::<S>(old.products[lag], new.products[lag])
                 / energy.mul_add(0.5, ENERGY_FLOOR);
         }
-        let (best, highest) = peaks(simd, &r, lags, &octaves);
+        let (best, highest) = peaks(simd, &r, lags, &OCTAVES);
         let amplitude = old.power.slide::<2>(new.power).sqrt();
         for (lane, frame) in frames[(tile - 1) * lanes..].iter_mut().take(lanes).enumerate() {
             let candidates = std::array::from_fn(|i| best[i][lane]);

@@ -57,23 +57,30 @@ fn pitch_at(level: Level, samples: &[f32], rate: usize, floor: f32, ceiling: f32
     parallel::for_each(tasks, Scratch::default, |scratch, (task, out)| {
         let start = (task * FRAMES_PER_TASK * HOP) as i64 - (SETTLING + BEFORE) as i64;
         let signal = band.read(start, SETTLING + BEFORE + out.len() * HOP + AFTER, scratch);
-        remove_rumble(signal);
-        vectorize!(level, simd => analyse(simd, &signal[SETTLING..], lags, out));
+        vectorize!(level, simd => {
+            remove_rumble(simd, signal);
+            analyse(simd, &signal[SETTLING..], lags, out)
+        });
     })?;
     let mut frequencies = vectorize!(level, simd => best_path(simd, &frames));
     frequencies.iter_mut().for_each(|hertz| *hertz = hertz.clamp(floor, ceiling));
     Ok(Pitch { frequencies, periodicity: frames.iter().map(|frame| frame.periodicity).collect() })
 }
 
-fn remove_rumble(signal: &mut [f32]) {
-    let (mut input, mut output) = (signal[0], 0.0);
-    // Two samples a step halve the chain of dependent operations.
-    for [first, second] in signal.as_chunks_mut().0 {
-        let steps = [*first - input + TINY_OFFSET, *second - *first];
-        input = *second;
-        *first = RUMBLE_POLE * output + steps[0];
-        output = RUMBLE_POLE * RUMBLE_POLE * output + (RUMBLE_POLE * steps[0] + steps[1]);
-        *second = output;
+/// Filters whole groups of eight samples, each in three steps that double the reach of the pole.
+#[inline(always)]
+fn remove_rumble<S: Simd>(simd: S, signal: &mut [f32]) {
+    let zero = f32x8::splat(simd, 0.0);
+    let decay = f32x8::from_fn(simd, |lane| RUMBLE_POLE.powi(lane as i32 + 1));
+    let (mut earlier, mut carried) = (zero + signal[0], 0.0);
+    for group in signal.as_chunks_mut::<8>().0 {
+        let input = f32x8::from_slice(simd, group);
+        let mut sum = input - earlier.slide::<7>(input) + TINY_OFFSET;
+        sum = zero.slide::<7>(sum).mul_add(decay[0], sum);
+        sum = zero.slide::<6>(sum).mul_add(decay[1], sum);
+        sum = zero.slide::<4>(sum).mul_add(decay[3], sum);
+        decay.mul_add(carried, sum).store_slice(group);
+        (earlier, carried) = (input, decay[7] * carried + sum[7]);
     }
 }
 

@@ -96,7 +96,7 @@ fn describe<S: Simd>(
         let [hertz, re, im] = *slot;
         let square = norm::<S>([re, im]).max(1e-30);
         let scale = square.sqrt().recip();
-        let response = norm::<S>(evaluate(simd, a, [re * scale, im * scale])[0]).max(1e-30);
+        let response = norm::<S>(evaluate(simd, a, [[re * scale, im * scale]])[0][0]).max(1e-30);
         let bandwidth = ln(simd, square).abs() * (rate / PI / 2.0);
         *slot = [hertz, bandwidth, (log_error - ln(simd, response)) * (10.0 * LOG10_E)];
     }
@@ -135,7 +135,7 @@ pub fn fit<S: Simd>(
                 *out = if half == 0 { low } else { high };
             }
             for first in (0..lags).step_by(LAGS) {
-                let sums = correlate::<S, _, 1>(simd, &wide, &wide[first..], length);
+                let sums = correlate::<S, _>(simd, &wide, &wide[first..], length);
                 r[half][first..first + LAGS].copy_from_slice(&sums);
             }
             // Silent lanes get a polynomial with simple roots, so as not to hold up the others.

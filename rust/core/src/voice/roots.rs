@@ -31,16 +31,67 @@ pub fn norm<S: Simd>(z: Complex<S::f32s>) -> S::f32s {
     z[0].mul_add(z[0], z[1] * z[1])
 }
 
-/// The value and the derivative at `z` of the polynomial `a`, highest power first.
+/// The value and the derivative of the polynomial `a`, highest power first, at each of `points`.
+///
+/// Dividing twice by the real quadratic whose roots are a point and its conjugate takes half the
+/// arithmetic of Horner's rule in complex numbers.
 #[inline(always)]
-pub fn evaluate<S: Simd>(simd: S, a: &[S::f32s], z: Complex<S::f32s>) -> [Complex<S::f32s>; 2] {
-    let zero = S::f32s::splat(simd, 0.0);
-    let (mut value, mut slope) = ([a[0], zero], [zero; 2]);
-    for &coefficient in &a[1..] {
-        slope = multiply_add::<S>(slope, z, value);
-        value = multiply_add::<S>(value, z, [coefficient, zero]);
+pub fn evaluate<S: Simd, const N: usize>(
+    simd: S,
+    a: &[S::f32s],
+    points: [Complex<S::f32s>; N],
+) -> [[Complex<S::f32s>; 2]; N] {
+    let zeros = [S::f32s::splat(simd, 0.0); 2];
+    // The last two coefficients of each quotient, the older first.
+    let (mut quadratics, mut once, mut twice) = ([zeros; N], [zeros; N], [zeros; N]);
+    for (i, &z) in points.iter().enumerate() {
+        quadratics[i] = [z[0] + z[0], -norm::<S>(z)];
+        once[i] = [a[0], a[0].mul_add(quadratics[i][0], a[1])];
     }
-    [value, slope]
+    for &coefficient in &a[2..] {
+        for i in 0..N {
+            twice[i] = divide::<S>(twice[i], quadratics[i], once[i][0]);
+            once[i] = divide::<S>(once[i], quadratics[i], coefficient);
+        }
+    }
+    let mut results = [[zeros; 2]; N];
+    for (i, &z) in points.iter().enumerate() {
+        let (quotient, height) = (remainder::<S>(twice[i], z), z[1] + z[1]);
+        let slope = [(-quotient[1]).mul_add(height, once[i][0]), quotient[0] * height];
+        results[i] = [remainder::<S>(once[i], z), slope];
+    }
+    results
+}
+
+/// One step of the division by x^2 - `quadratic[0]` x - `quadratic[1]`.
+#[inline(always)]
+fn divide<S: Simd>(last: [S::f32s; 2], quadratic: [S::f32s; 2], next: S::f32s) -> [S::f32s; 2] {
+    [last[1], last[1].mul_add(quadratic[0], last[0].mul_add(quadratic[1], next))]
+}
+
+/// The value at `z` of the polynomial whose division ended with `last`.
+#[inline(always)]
+fn remainder<S: Simd>(last: [S::f32s; 2], z: Complex<S::f32s>) -> Complex<S::f32s> {
+    [(-last[0]).mul_add(z[0], last[1]), last[0] * z[1]]
+}
+
+/// Minus the sum of 1 / (z - root) over all roots but z itself, for each of `points`.
+#[inline(always)]
+fn repulsions<S: Simd>(
+    simd: S,
+    roots: &[Complex<S::f32s>],
+    points: [Complex<S::f32s>; 2],
+) -> [Complex<S::f32s>; 2] {
+    let mut sums = [[S::f32s::splat(simd, 0.0); 2]; 2];
+    for root in roots {
+        for (sum, z) in sums.iter_mut().zip(&points) {
+            let (re, im) = (root[0] - z[0], z[1] - root[1]);
+            // It only steers, so a rough reciprocal will do.
+            let scale = re.mul_add(re, im.mul_add(im, 1e-20)).approximate_recip();
+            *sum = [re.mul_add(scale, sum[0]), im.mul_add(scale, sum[1])];
+        }
+    }
+    sums
 }
 
 /// Starting points near the unit circle, turned so that no two are conjugate: a conjugate pair
@@ -59,39 +110,34 @@ pub fn refine<S: Simd>(simd: S, a: &[S::f32s], roots: &mut [Complex<S::f32s>]) {
         rounding = coefficient.abs().mul_add(2.0 * f32::EPSILON, rounding);
     }
     let mut settled = zero.simd_eq(zero);
-    // A bit for each root that has settled in every lane, and is no longer moved.
-    let mut done = 0u64;
+    // A bit for each root that has yet to settle in some lane.
+    let mut moving = u64::MAX >> (64 - roots.len());
     for _ in 0..MAX_ITERATIONS {
         settled = zero.simd_eq(zero);
-        for i in 0..roots.len() {
-            if done >> i & 1 == 1 {
-                continue;
+        let mut waiting = moving;
+        while waiting != 0 {
+            // Two roots at a time, because each one's arithmetic is a single chain.
+            let pair = [waiting.trailing_zeros() as usize, waiting.ilog2() as usize];
+            waiting &= !(1 << pair[0] | 1 << pair[1]);
+            let points = [roots[pair[0]], roots[pair[1]]];
+            let (values, repulsions) = (evaluate(simd, a, points), repulsions(simd, roots, points));
+            for i in 0..2 {
+                let (z, [value, slope]) = (points[i], values[i]);
+                let divisor = multiply_add::<S>(value, repulsions[i], slope);
+                let scale = (norm::<S>(divisor) + 1e-30).recip();
+                let inverse = [divisor[0] * scale, -divisor[1] * scale];
+                let step = multiply_add::<S>(value, inverse, [zero; 2]);
+                roots[pair[i]] = [
+                    (z[0] - step[0]).clamp(-MAX_COORDINATE, MAX_COORDINATE),
+                    (z[1] - step[1]).clamp(-MAX_COORDINATE, MAX_COORDINATE),
+                ];
+                let still = norm::<S>(step).simd_lt(SETTLED)
+                    | norm::<S>(value).simd_lt(rounding * rounding);
+                moving &= !(u64::from(still.all_true()) << pair[i]);
+                settled &= still;
             }
-            let z = roots[i];
-            let [value, slope] = evaluate(simd, a, z);
-            // Minus the sum of 1 / (z - other). It only steers, so a rough reciprocal will do.
-            let mut repulsion = [zero; 2];
-            for others in [&roots[..i], &roots[i + 1..]] {
-                for other in others {
-                    let (re, im) = (other[0] - z[0], z[1] - other[1]);
-                    let scale = re.mul_add(re, im.mul_add(im, 1e-20)).approximate_recip();
-                    repulsion = [re.mul_add(scale, repulsion[0]), im.mul_add(scale, repulsion[1])];
-                }
-            }
-            let divisor = multiply_add::<S>(value, repulsion, slope);
-            let scale = (norm::<S>(divisor) + 1e-30).recip();
-            let inverse = [divisor[0] * scale, -divisor[1] * scale];
-            let step = multiply_add::<S>(value, inverse, [zero; 2]);
-            roots[i] = [
-                (z[0] - step[0]).clamp(-MAX_COORDINATE, MAX_COORDINATE),
-                (z[1] - step[1]).clamp(-MAX_COORDINATE, MAX_COORDINATE),
-            ];
-            let still =
-                norm::<S>(step).simd_lt(SETTLED) | norm::<S>(value).simd_lt(rounding * rounding);
-            done |= u64::from(still.all_true()) << i;
-            settled &= still;
         }
-        if settled.all_true() {
+        if moving == 0 {
             return;
         }
     }

@@ -8,9 +8,9 @@
 use std::f32::consts::PI;
 use std::f64::consts::TAU;
 
-use realfft::num_complex::Complex32;
+use rustfft::num_complex::Complex32;
 
-use super::band::{rotate, transforms};
+use super::long_fft::{Transforms, rotate};
 use crate::simd::*;
 use crate::{Result, parallel, require, vectorize};
 
@@ -58,21 +58,17 @@ fn mask(even: &mut [Complex32], odd: &mut [Complex32], first: usize, size: usize
 /// The even and the odd samples are transformed apart, which gives two threads work.
 fn cut(samples: &[f32], ratio: f64) -> Result<Vec<f32>> {
     let size = (samples.len() + 2 * PADDING).next_power_of_two();
-    let (forward, inverse) = transforms(size / 2, size / 2);
-    let work_size = forward.get_scratch_len().max(inverse.get_scratch_len());
+    let transforms = Transforms::new(size / 2, size / 2);
     let mut halves = <[Half; 2]>::default();
     let together = if size < VALUES_PER_TASK { 2 } else { 1 };
     let transform = |(): &mut (), (task, halves): (usize, &mut [Half])| {
         for (parity, half) in (task..).zip(halves) {
-            half.samples = forward.make_input_vec();
+            half.samples = vec![0.0; size / 2];
             for (value, pair) in half.samples[PADDING / 2..].iter_mut().zip(samples.chunks(2)) {
                 *value = pair.get(parity).copied().unwrap_or(0.0);
             }
-            (half.spectrum, half.work) =
-                (forward.make_output_vec(), vec![Complex32::ZERO; work_size]);
-            forward
-                .process_with_scratch(&mut half.samples, &mut half.spectrum, &mut half.work)
-                .expect("the buffers have the planned sizes");
+            half.spectrum = vec![Complex32::ZERO; size / 4 + 1];
+            transforms.forward(&mut half.samples, &mut half.spectrum, &mut half.work);
         }
     };
     parallel::for_each(halves.chunks_mut(together).enumerate(), || (), transform)?;
@@ -87,8 +83,7 @@ fn cut(samples: &[f32], ratio: f64) -> Result<Vec<f32>> {
 
     let restore = |(): &mut (), halves: &mut [Half]| {
         for Half { samples, spectrum, work } in halves {
-            (spectrum[0].im, spectrum[size / 4].im) = (0.0, 0.0);
-            inverse.process_with_scratch(spectrum, samples, work).expect("the outer bins are real");
+            transforms.inverse(spectrum, samples, work);
             (*spectrum, *work) = Default::default();
         }
     };

@@ -123,7 +123,7 @@ fn predictor<S: Simd>(
     }
     let mut r = [zero; 2 * LAGS];
     for first in [0, LAGS] {
-        let sums = correlate::<S, _, 1>(simd, windowed, &windowed[first..], MIDDLE);
+        let sums = correlate::<S, _>(simd, windowed, &windowed[first..], MIDDLE);
         r[first..first + LAGS].copy_from_slice(&sums);
     }
     // A floor 45 dB down keeps an empty part of the band from being raised to the level of speech.
@@ -150,7 +150,7 @@ fn apply<S: Simd>(weights: &[S::f32s; ORDER + 1], signal: &[S::f32s], out: &mut 
 #[inline(always)]
 fn normalised_correlation<S: Simd>(simd: S, residual: &[S::f32s], out: &mut [S::f32s]) {
     for (first, out) in (0..).step_by(LAGS).zip(out.chunks_mut(LAGS)) {
-        let sums = correlate::<S, _, 1>(simd, &residual[REACH..], &residual[first..], PIECE);
+        let sums = correlate::<S, _>(simd, &residual[REACH..], &residual[first..], PIECE);
         out.copy_from_slice(&sums);
     }
     let (own, mut energy) = (out[REACH], S::f32s::splat(simd, 0.0));
