@@ -12,7 +12,6 @@ import voxtrace as vt
 from networks import DIMENSIONS, FILTERS, by_hand, save_network, weights
 from voxtrace import augment
 from voxtrace.io.encoder_files import COPY_VARIABLE, EncoderFile
-from voxtrace.speaker import encoder
 from voxtrace.speaker.encoder import NeuralEmbedder
 from voxtrace.speech.front_end import CASEWORK, RATE
 from voxtrace.speech.passages import Speech
@@ -42,7 +41,7 @@ def cosine(a, b):
 
 
 def of_every_frame(embedder, samples):
-    return encoder._run(embedder.file, embedder.input, embedder.input.levels(samples)[None])[0]
+    return embedder.load().embeddings(embedder.input, embedder.input.levels(samples)[None])[0]
 
 
 def kaldi_features(samples, window):

@@ -26,6 +26,7 @@ from voxtrace.speaker.call_calibration import fit_parted
 from voxtrace.speaker.comparison_model import ComparisonModel
 from voxtrace.speaker.diarizer import shipped_diarizer
 from voxtrace.speaker.encoder import NeuralEmbedder
+from voxtrace.speaker.encoder_rounding import in_eight_bits
 from voxtrace.speaker.encoder_training import train_encoder_bands, train_encoder_diarizer
 from voxtrace.speaker.reference import Reference
 from voxtrace.speaker.scorer import Scorer
@@ -110,6 +111,7 @@ def train_comparison_model(
     materials = [*map(partial(Material, ambient=ambient[::2]), sample, seeds.spawn(len(sample)))]
     diarizer = shipped_diarizer()
     if encoder:
+        encoder = in_eight_bits(encoder, materials)
         diarizer = train_encoder_diarizer(encoder, sample, ambient, seed)
         band_sets = train_encoder_bands(materials, unheard, encoder)
     elif ubm:

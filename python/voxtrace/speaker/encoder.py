@@ -1,9 +1,7 @@
 """A neural speaker encoder in an ONNX file, run by onnxruntime."""
 
-import os
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,18 +9,19 @@ from numpy.typing import NDArray
 from voxtrace import arguments
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.dsp.envelope import EnvelopeShift
-from voxtrace.errors import InputError, RefusalError, naming
-from voxtrace.io.encoder_files import EncoderFile, from_extra
-from voxtrace.io.paths import PathLike, Version, version_of
+from voxtrace.errors import RefusalError, naming
+from voxtrace.io.encoder_files import EncoderFile
+from voxtrace.io.paths import PathLike
 from voxtrace.speaker.back_end import unit
+from voxtrace.speaker.eight_bits import Span
 from voxtrace.speaker.embedder import Embedder, Windows
-from voxtrace.speaker.encoder_input import EncoderInput, input_of
+from voxtrace.speaker.encoder_input import EncoderInput
+from voxtrace.speaker.encoder_session import Session, session_of
 from voxtrace.speech.front_end import CASEWORK, RATE, FrontEnd, Passage
 from voxtrace.speech.passages import Speech
 
 _BATCH_FRAMES = 1200
 """Larger batches fall out of the processor's cache, and take longer for each frame."""
-_FATAL_ONLY = 4
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,8 @@ class NeuralEmbedder(Embedder):
     window_frames: int = 100
     window_hop: int = 50
     """The speech frames that the network takes for `embed_windows`, and how far apart."""
+    spans: tuple[Span, ...] = ()
+    """With these, the network runs in 8 bits."""
 
     def __post_init__(self) -> None:
         arguments.integer("the longest piece", self.piece_frames[1], 2)
@@ -49,24 +50,19 @@ class NeuralEmbedder(Embedder):
     def open(cls, given: PathLike) -> Self:
         """From a file, a folder or a name on the Hugging Face hub, which is downloaded."""
         file = EncoderFile.find(given)
-        session = _session(file)
-        inputs, outputs = session.get_inputs(), session.get_outputs()
+        session = session_of(file)
         with naming(given):
-            settings = input_of(
-                session.get_modelmeta().custom_metadata_map,
-                [x.name for x in inputs],
-                [x.name for x in outputs],
-                width=inputs[0].shape[-1] if inputs and inputs[0].shape else None,
-            )
+            settings = session.stated_input()
         # Two shapes show whether it takes any length and any batch, and gives one vector for each.
         rng, shapes = np.random.default_rng(0), [(2, min(cls.piece_frames)), (1, cls.window_frames)]
         for shape in shapes:
-            found = _run(file, settings, rng.random((*shape, settings.filters), np.float32))
+            levels = rng.random((*shape, settings.filters), np.float32)
+            found = session.embeddings(settings, levels)
         return cls(CASEWORK, file, settings, found.shape[1])
 
-    def load(self) -> None:
-        """Raises an `InputError` now if the file is missing or has changed."""
-        _session(self.file)
+    def load(self) -> Session:
+        """Raises an `InputError` if the file is missing or has changed."""
+        return session_of(self.file, self.spans)
 
     @property
     def dimensions(self) -> int:
@@ -95,7 +91,7 @@ class NeuralEmbedder(Embedder):
         return np.asarray(before + (places - around[0])[:, None] * (after - before), np.float32)
 
     def describe(self) -> str:
-        return f"the neural encoder {self.file.describe()}"
+        return f"the neural encoder {self.file.describe()}{' in 8 bits' if self.spans else ''}"
 
     def _summed(self, passage: Passage, semitones: float, f0_beyond: float) -> Floats:
         """The embedding of a passage, times its number of frames."""
@@ -116,49 +112,10 @@ class NeuralEmbedder(Embedder):
         batches = (
             levels[starts[i : i + size, None] + offsets] for i in range(0, len(starts), size)
         )
-        return unit(np.vstack([_run(self.file, self.input, batch) for batch in batches]))
+        session = self.load()
+        return unit(np.vstack([session.embeddings(self.input, batch) for batch in batches]))
 
 
 def _spread(last: int, most_apart: int) -> NDArray[np.intp]:
     """Evenly spaced whole numbers from 0 to `last`."""
     return np.linspace(0, last, -(-last // most_apart) + 1).astype(np.intp)
-
-
-def _run(file: EncoderFile, settings: EncoderInput, levels: Floats) -> Floats:
-    """From (pieces, frames, filters) to (pieces, dimensions)."""
-    session, (pieces, frames, _) = _session(file), levels.shape
-    # NeMo's also take each piece's length, and give their training classes first.
-    values = settings.normalised(levels), np.full(pieces, frames, np.int64)
-    feed = {x.name: value for x, value in zip(session.get_inputs(), values, strict=False)}
-    try:
-        [found] = session.run([session.get_outputs()[-1].name], feed)
-    except Exception as error:  # onnxruntime's types have no base of their own
-        raise InputError(f"{file.name}: fails on {frames} frames: {_reason(error)}") from None
-    if np.ndim(found) != 2 or len(found) != pieces or not np.isfinite(found).all():
-        raise InputError(f"{file.name}: does not give one finite vector for each piece of speech")
-    return np.asarray(found, np.float32)
-
-
-def _session(file: EncoderFile) -> Any:
-    path = file.path
-    return _loaded(file, path, path and version_of(path))
-
-
-@lru_cache(maxsize=2)
-def _loaded(file: EncoderFile, _path: PathLike | None, _version: Version) -> Any:
-    # onnxruntime reports its use to its makers, unless this is set before it is imported.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    runtime = from_extra("onnxruntime")
-    runtime.disable_telemetry_events()
-    options, contents = runtime.SessionOptions(), file.read()
-    # Recordings run side by side. A pool of its own would ignore our limit, and hang after a fork.
-    options.intra_op_num_threads = 1
-    options.log_severity_level = _FATAL_ONLY
-    try:
-        return runtime.InferenceSession(contents, options, providers=["CPUExecutionProvider"])
-    except Exception as error:
-        raise InputError(f"{file.name}: is no usable ONNX network: {_reason(error)}") from None
-
-
-def _reason(error: Exception) -> str:
-    return " ".join(str(error).split())[:300]
