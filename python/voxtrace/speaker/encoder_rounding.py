@@ -18,8 +18,8 @@ from voxtrace.speaker.encoder_session import Session
 
 _MOST_MATERIALS, _PIECE_FRAMES = 40, 400
 _CHECKED_EVERY = 4
-_LEAST_COSINE = 0.99
-"""On average, with the network as it came. One speaker's recordings differ thirty times as much."""
+_LEAST_COSINE = 0.985
+"""With the network as it came. Two recordings of one speaker differ some twenty times as much."""
 
 
 def in_eight_bits(embedder: NeuralEmbedder, materials: Sequence[Material]) -> NeuralEmbedder:
@@ -34,14 +34,16 @@ def in_eight_bits(embedder: NeuralEmbedder, materials: Sequence[Material]) -> Ne
     pieces = list(batch.each(pieces_of, sample, "Rounding the encoder", local=True))
     checked = [*chain(*pieces[::_CHECKED_EVERY])]
     del pieces[::_CHECKED_EVERY]
-    rounded = replace(embedder, spans=spans_of(embedder, [*chain(*pieces)]))
+    if len(checked) < 2 or not (spans := _spans(embedder, [*chain(*pieces)])):
+        return embedder
+    rounded = replace(embedder, spans=spans)
     try:
         return rounded if _likeness(embedder, rounded, checked) >= _LEAST_COSINE else embedder
     except InputError:  # it ran as it came, so its graph is of a form that the rewriting breaks
         return embedder
 
 
-def spans_of(embedder: NeuralEmbedder, pieces: Sequence[Floats]) -> tuple[Span, ...]:
+def _spans(embedder: NeuralEmbedder, pieces: Sequence[Floats]) -> tuple[Span, ...]:
     """Those of the values around its convolutions, over (1, frames, filters) levels."""
     contents, names = Graph(embedder.file.read()).exposed()
     session, seen = Session(embedder.file.name, contents), defaultdict(list)
@@ -60,9 +62,10 @@ def spans_of(embedder: NeuralEmbedder, pieces: Sequence[Floats]) -> tuple[Span, 
 
 
 def _likeness(first: NeuralEmbedder, second: NeuralEmbedder, pieces: Sequence[Floats]) -> float:
-    """The mean cosine of their embeddings."""
-    cosines = [
-        np.vdot(*(unit(x.load().embeddings(x.input, levels)) for x in (first, second)))
-        for levels in pieces
-    ]
-    return float(np.mean(cosines)) if cosines else 0.0
+    """The mean cosine of their embeddings, without what all of those have in common."""
+    exact, rounded = (
+        unit(np.vstack([x.load().embeddings(x.input, levels) for levels in pieces]))
+        for x in (first, second)
+    )
+    centre = exact.mean(axis=0)
+    return float(np.vdot(unit(exact - centre), unit(rounded - centre)) / len(pieces))
