@@ -37,6 +37,7 @@ from voxtrace.speech.front_end import RATE
 from voxtrace.voice.voice_model import VoiceModel, voice_model
 
 _SEARCH = ShiftSearch(step_semitones=1.0, least_probability=0.02, sharpness=1.5, least_leak=0.15)
+_ENCODER_SEARCH = replace(_SEARCH, sharpness=2.5)
 _FOLDS = 3
 _AMBIENT_SECONDS = 120
 _MOST_RECORDINGS, _MOST_OF_A_SESSION = 2400, 2
@@ -120,8 +121,9 @@ def train_comparison_model(
     else:
         embedders = train_embedders(materials, unheard, n_components, seed)
         band_sets = train_bands(materials, unheard, embedders)
+    search = _ENCODER_SEARCH if encoder else _SEARCH
     *scorers, scorer = (
-        Scorer(guide, bands, _SEARCH, WIDEBAND_HZ, diarizer=diarizer) for bands in band_sets
+        Scorer(guide, bands, search, WIDEBAND_HZ, diarizer=diarizer) for bands in band_sets
     )
     copies, effort = [], _ENCODER_EFFORT if encoder else _EFFORT
     for fold, fold_scorer, own_seeds in zip(folds, scorers, seeds.spawn(len(folds)), strict=True):

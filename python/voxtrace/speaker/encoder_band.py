@@ -8,15 +8,17 @@ import numpy as np
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.speaker.encoder import NeuralEmbedder
 from voxtrace.speaker.scorer import Band
+from voxtrace.speaker.shift_maps import ShiftMaps
 from voxtrace.speaker.shift_search import Readings
 from voxtrace.voice.posterior import F0, FORMANTS, Posterior
 
 
 @dataclass(frozen=True, eq=False)
 class EncoderBand(Band):
-    """Embeds a voice at most twice. Each reading of its shift takes the nearer embedding."""
+    """Embeds a voice at most twice, and predicts from those every other reading of its shift."""
 
     embedder: NeuralEmbedder
+    maps: ShiftMaps
     hopeless_semitones: float = 2.0
     """An embedding that misses the shift by more is no worse."""
     least_gain: float = 0.15
@@ -28,22 +30,28 @@ class EncoderBand(Band):
         return f"{self.embedder.describe()}, whitening and a cohort of {len(self.back_end.cohort)}"
 
     def embedded(self, readings: Readings, posterior: Posterior) -> Floats:
-        gaps = np.abs(readings.shifts[:, :, None] - readings.shifts[:, None])
-        misses = np.einsum("s,sab->ab", readings.shares, gaps)
-        misses[readings.leaky[:, None] != readings.leaky] += self.hopeless_semitones
-        if (
-            len(readings.stretches) == 1
-            and posterior.p_apart - posterior.p_leak >= self.least_p_apart
-        ):
-            [speech], [shifts], plain = readings.stretches, readings.shifts, ~readings.leaky
-            best = self._best(readings.only(np.flatnonzero(plain)), misses[plain][:, plain], most=1)
-            shift = shifts[best]
+        gaps = readings.shifts[:, None] - readings.shifts[:, :, None]
+        misses = np.einsum("s,sab->ab", readings.shares, np.abs(gaps))
+        is_alike = readings.leaky[:, None] == readings.leaky
+        misses[~is_alike] += self.hopeless_semitones
+        is_apart = posterior.p_apart - posterior.p_leak >= self.least_p_apart
+        if is_apart and len(readings.stretches) == 1:
+            plain = np.flatnonzero(~readings.leaky)
+            chosen = self._best(readings.only(plain), misses[np.ix_(plain, plain)], most=1)
+            [speech], [shifts] = readings.stretches, readings.shifts[:, chosen]
             beyond = posterior.estimate(F0).semitones - posterior.estimate(FORMANTS).semitones
-            both = sum(self.embedder.embed(speech, shift, x) for x in (0, round(beyond)))
-            return np.repeat(both, len(shifts), axis=0)
-        chosen = self._best(readings, misses, most=2)
-        few = readings.only(np.array(chosen))
-        return np.asarray(few.embedded(self.embedder)[misses[chosen].argmin(axis=0)])
+            found = self.embedder.embed(speech, shifts)
+            found += self.embedder.embed(speech, shifts, round(beyond))
+        else:
+            chosen = self._best(readings, misses, most=2)
+            found = readings.only(np.array(chosen)).embedded(self.embedder)
+        steps = np.rint(np.einsum("s,sab->ba", readings.shares, gaps[:, chosen])).astype(np.intp)
+        # No map leads from the repaired audio to the plain, or back.
+        rows = [
+            self.maps.predicted(found[alike], own[alike]) if alike.any() else found[0]
+            for own, alike in zip(steps, is_alike[:, chosen], strict=True)
+        ]
+        return np.array(rows, np.float32)
 
     def _best(self, readings: Readings, misses: Doubles, most: int) -> list[int]:
         """The readings to embed, given how many semitones lie between each two."""

@@ -1,13 +1,15 @@
 """Fits the back end and the turn model of a neural encoder. The network itself never changes."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 
 import numpy as np
 
-from voxtrace import batch
+from voxtrace import augment, batch
 from voxtrace.arguments import Floats
+from voxtrace.errors import RefusalError
 from voxtrace.io.audio import Audio
 from voxtrace.io.recording import Recording
 from voxtrace.speaker.back_end import BackEnd
@@ -18,10 +20,15 @@ from voxtrace.speaker.encoder import NeuralEmbedder
 from voxtrace.speaker.encoder_band import EncoderBand
 from voxtrace.speaker.encoder_diarizer import EncoderDiarizer, JoinedEmbedder
 from voxtrace.speaker.scorer import Band
+from voxtrace.speaker.shift_maps import LADDER, ShiftMaps
+from voxtrace.speech.front_end import RATE
+from voxtrace.speech.passages import Speech
 
 _MOST_MATERIALS = 800
 _SHIFT_ERROR = 0.5
 """In semitones: the spread of what the voice model leaves of a shift."""
+_MOST_LADDERS, _LADDER_SECONDS, _LADDERS_BY_TELEPHONE = 1200, 3.5, 0.2
+"""Many short pieces teach the maps more than a few long ones."""
 _LEAST_TURN_SPEAKERS, _MOST_CALLS = 100, 480
 _LEAST_SCOUT_ODDS = -2.0
 """A tenth of made-up calls of one voice pass, and 99% of those in which the encoder finds more."""
@@ -33,6 +40,8 @@ def train_encoder_bands(
     """For each group of speakers to leave out, the one band. Each copy is embedded once."""
     sample = materials[:: len(materials) // _MOST_MATERIALS + 1]
     vectors = list(batch.each(partial(_embed, embedder), sample, "Embedding"))
+    climbers = materials[:: len(materials) // _MOST_LADDERS + 1]
+    ladders = list(batch.each(partial(_ladder, embedder), climbers, "Embedding shifts"))
     for speakers in unheard:
         parts = [
             [] if material.recording.speaker in speakers else own
@@ -40,7 +49,13 @@ def train_encoder_bands(
         ]
         groups = numbered_speakers(sample, parts)
         back_end = BackEnd.fit_whitened(np.array([*chain(*parts)]), groups)
-        yield (EncoderBand(embedder, back_end, least_bandwidth_hz=0, share=1),)
+        heard = (
+            own
+            for material, own in zip(climbers, ladders, strict=True)
+            if material.recording.speaker not in speakers
+        )
+        maps = ShiftMaps.fit(np.reshape([*chain(*heard)], (-1, len(LADDER), embedder.dimensions)))
+        yield (EncoderBand(embedder, back_end, least_bandwidth_hz=0, share=1, maps=maps),)
 
 
 def train_encoder_diarizer(
@@ -63,3 +78,14 @@ def _embed(embedder: NeuralEmbedder, material: Material) -> list[Floats]:
         embedder.embed(speech, np.rint([shift and rng.normal(shift, _SHIFT_ERROR)]))[0]
         for speech, shift, *_ in material.copies(pieces=1)
     ]
+
+
+def _ladder(embedder: NeuralEmbedder, material: Material) -> list[Floats]:
+    """A short piece at each shift of `LADDER`, unless it holds no speech."""
+    rng = np.random.default_rng(material.seed)
+    piece = augment.excerpt(material.recording.load(RATE, one_speaker=True), rng, _LADDER_SECONDS)
+    if rng.random() < _LADDERS_BY_TELEPHONE:
+        piece = augment.telephone(piece, rng)
+    with suppress(RefusalError):
+        return [embedder.embed(Speech(piece), LADDER)]
+    return []
