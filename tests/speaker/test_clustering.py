@@ -90,7 +90,8 @@ def test_supervectors_can_serve_as_the_embedder_of_a_diarizer(manifest, monkeypa
     embedder, rng = comparison_model(None).scorer.bands[0].embedder, np.random.default_rng(0)
     recordings = [x for x in vt.read_corpus(manifest) if x.session in "14"] * 2
     content, backgrounds = shipped_diarizer().content, [vt.augment.fan(rng, 5)]
-    fitted = diarizer_training.fit_diarizer(content, embedder, recordings, backgrounds, rng)
+    recipe = diarizer_training.RECIPE
+    fitted = diarizer_training.fit_diarizer(content, embedder, recordings, backgrounds, rng, recipe)
     audio, truth = call("cori", "john")
     found = vt.diarize(audio, speakers=2, model=fitted)
     assert vt.diarization_error(truth, found.turns, collar=0.25).rate < 0.1

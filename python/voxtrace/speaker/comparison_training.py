@@ -54,7 +54,7 @@ class _Effort(NamedTuple):
 
 
 _EFFORT = _Effort(sittings=200, calls=200)
-_ENCODER_EFFORT = _Effort(sittings=80, calls=40)
+_ENCODER_EFFORT = _Effort(sittings=150, calls=40)
 """A neural encoder takes several times as long over each."""
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,6 @@ WINDOWING = Windowing(step=20, reach=18, pause=15, margin=20, longest_pause=100)
 _HMM = {
     "weight": 1.5,
     "change_in_pause": 0.3,
-    "change_in_speech": 0.05,
     "least_seconds": 1.5,
     "ample_seconds": 15.0,
 }
@@ -44,13 +44,28 @@ _SLIDING = Sliding(most_changes=3, semitones=(1, 2, 3, 4, 5, 6, 7), steps=50, on
 _LEAST_CLARITY = 0.8
 _LEAST_SPEAKERS, _HELD_SHARE = 12, 6
 """One speaker in so many is kept from the embedder, to fit the rest on."""
-_CALLS_PER_RECORDING, _MOST_CALLS = 6, 1800
-_SAMPLED_WINDOWS, _PRINCIPAL, _DIMENSIONS = 16, 160, 40
+_CALLS_PER_RECORDING, _SAMPLED_WINDOWS = 6, 16
 _SPLIT_IN_ERROR, _SURELY_IN_ERROR = 0.03, 0.004
 """The shares of one-voice recordings that reach the odds of 0, and `sure_odds`.
 
 They include poor lines and accounts that several people use, so clean recordings do better.
 """
+
+
+class Recipe(NamedTuple):
+    """What `fit_diarizer` does differently for each kind of embedder."""
+
+    most_calls: int
+    projection_share: float
+    """The projection is fitted to further calls, so many for each of those."""
+    shrinkage: float
+    """This share of a voice's mean spread is added in every direction."""
+    dimensions: int
+    change_in_speech: float
+
+
+RECIPE = Recipe(1800, projection_share=0.25, shrinkage=0.05, dimensions=40, change_in_speech=0.05)
+_MOST_PRINCIPAL = 256
 
 
 def train_diarizer(
@@ -69,7 +84,7 @@ def train_diarizer(
     fitting = [recording for recording in recordings if recording.speaker not in held]
     embedder = train_frame_embedder(fitting, backgrounds, for_embedder)
     unheard = [recording for recording in recordings if recording.speaker in held]
-    return fit_diarizer(content, embedder, unheard, backgrounds, for_rest)
+    return fit_diarizer(content, embedder, unheard, backgrounds, for_rest, RECIPE)
 
 
 def made_up_backgrounds(rng: Rng) -> list[Audio]:
@@ -83,14 +98,20 @@ def fit_diarizer(
     recordings: Sequence[Recording],
     backgrounds: Sequence[Audio],
     rng: Rng,
-    most_calls: int = _MOST_CALLS,
+    recipe: Recipe,
 ) -> Diarizer:
     """Fit the projection and the clustering of any embedder, on speakers that it has not heard."""
-    count = min(most_calls, _CALLS_PER_RECORDING * len(recordings))
-    calls = [draw_call(recordings, 2, rng) for _ in range(count // 4)]
+    count = min(recipe.most_calls, _CALLS_PER_RECORDING * len(recordings))
+    calls = [draw_call(recordings, 2, rng) for _ in range(int(count * recipe.projection_share))]
     samples = batch.each(partial(_sampled_windows, embedder, backgrounds), calls, "Embedding calls")
-    projection, variances = _projection([voices for voices in samples if len(voices) > 1])
-    clustering = Clustering(variances, two_voices=np.zeros(N_CONTRASTS), sure_odds=0.0, **_HMM)
+    projection, variances = _projection([voices for voices in samples if len(voices) > 1], recipe)
+    clustering = Clustering(
+        variances,
+        two_voices=np.zeros(N_CONTRASTS),
+        sure_odds=0.0,
+        change_in_speech=recipe.change_in_speech,
+        **_HMM,
+    )
     diarizer = Diarizer(
         content, embedder, WINDOWING, projection, clustering, _SLIDING, _LEAST_CLARITY
     )
@@ -143,7 +164,7 @@ def _sampled_windows(embedder: Embedder, backgrounds: Sequence[Audio], call: Cal
     return [unit(embedder.embed_windows(passage, chosen)) for chosen in sampled]
 
 
-def _projection(calls: Sequence[Sequence[Floats]]) -> tuple[Floats, Floats]:
+def _projection(calls: Sequence[Sequence[Floats]], recipe: Recipe) -> tuple[Floats, Floats]:
     """The directions that part the voices of one call, and the voices' variance in each.
 
     Each call loses its own mean, so its line is neither a nuisance nor a sign of anyone.
@@ -151,15 +172,15 @@ def _projection(calls: Sequence[Sequence[Floats]]) -> tuple[Floats, Floats]:
     if not calls:
         raise InputError("training needs recordings with 5 s of speech or more")
     centred = np.vstack([rows - rows.mean(axis=0) for rows in map(np.vstack, calls)])
-    basis = randomized_svd(centred, min(_PRINCIPAL, *centred.shape), random_state=0)[2].T
+    basis = randomized_svd(centred, min(_MOST_PRINCIPAL, *centred.shape), random_state=0)[2].T
     voices = [[(rows @ basis).astype(np.float64) for rows in call] for call in calls]
     within = np.vstack([rows - rows.mean(axis=0) for rows in chain(*voices)])
     between = np.array([call[0].mean(axis=0) - call[1].mean(axis=0) for call in voices]) / 2**0.5
     scatter = within.T @ within / len(within)
-    scatter += 0.05 * np.trace(scatter) / len(scatter) * np.eye(len(scatter))
+    scatter += recipe.shrinkage * np.trace(scatter) / len(scatter) * np.eye(len(scatter))
     variances, directions = linalg.eigh(between.T @ between / len(between), scatter)
     # Each call shows one direction. Any more would be picked by rounding alone.
-    count = min(_DIMENSIONS, len(calls))
+    count = min(recipe.dimensions, len(calls))
     projection = basis @ directions[:, -count:]
     return projection.astype(np.float32), variances[-count:].clip(0).astype(np.float32)
 

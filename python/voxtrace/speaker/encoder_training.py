@@ -15,7 +15,7 @@ from voxtrace.io.recording import Recording
 from voxtrace.speaker.back_end import BackEnd
 from voxtrace.speaker.band_training import Material, numbered_speakers
 from voxtrace.speaker.diarizer import Diarizer, shipped_diarizer
-from voxtrace.speaker.diarizer_training import fit_diarizer, made_up_backgrounds
+from voxtrace.speaker.diarizer_training import Recipe, fit_diarizer, made_up_backgrounds
 from voxtrace.speaker.encoder import NeuralEmbedder
 from voxtrace.speaker.encoder_band import EncoderBand
 from voxtrace.speaker.encoder_diarizer import EncoderDiarizer, JoinedEmbedder
@@ -29,7 +29,9 @@ _SHIFT_ERROR = 0.5
 """In semitones: the spread of what the voice model leaves of a shift."""
 _MOST_LADDERS, _LADDER_SECONDS, _LADDERS_BY_TELEPHONE = 1200, 3.5, 0.2
 """Many short pieces teach the maps more than a few long ones."""
-_LEAST_TURN_SPEAKERS, _MOST_CALLS = 100, 480
+_LEAST_TURN_SPEAKERS = 100
+_TURNS = Recipe(480, projection_share=0.6, shrinkage=2.0, dimensions=100, change_in_speech=0.01)
+"""An encoder's dimensions are many for so few calls, and were made to be compared as they are."""
 _LEAST_SCOUT_ODDS = -2.0
 """A tenth of made-up calls of one voice pass, and 99% of those in which the encoder finds more."""
 
@@ -67,7 +69,7 @@ def train_encoder_diarizer(
         return scout
     joined = JoinedEmbedder(embedder.front_end, (embedder, scout.embedder))
     backgrounds = [*made_up_backgrounds(rng), *ambient]
-    fitted = fit_diarizer(scout.content, joined, recordings, backgrounds, rng, _MOST_CALLS)
+    fitted = fit_diarizer(scout.content, joined, recordings, backgrounds, rng, _TURNS)
     return EncoderDiarizer(**vars(fitted), scout=scout, least_scout_odds=_LEAST_SCOUT_ODDS)
 
 
