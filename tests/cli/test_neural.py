@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -40,10 +41,20 @@ def model(network, manifest):
     path = network.with_name("neural.safetensors")
     words = ["train", "comparison", manifest, "--encoder", network, "-o", path]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(encoder_training, "_LEAST_TURN_SPEAKERS", 5)
         patch.setattr(comparison_training, "_ENCODER_EFFORT", comparison_training._Effort(3, 2))
         result = CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
+    return path
+
+
+@pytest.fixture
+def with_turns(model, manifest, monkeypatch):
+    """Five speakers are too few to count voices by, so `model` has the shipped turn model."""
+    monkeypatch.setattr(encoder_training, "_LEAST_TURN_SPEAKERS", 5)
+    plain, path = comparison_model(model), model.with_name("turns.safetensors")
+    embedder, recordings = plain.scorer.bands[0].embedder, vt.read_corpus(manifest)
+    diarizer = encoder_training.train_encoder_diarizer(embedder, recordings, [], seed=0)
+    replace(plain, scorer=replace(plain.scorer, diarizer=diarizer)).save(path)
     return path
 
 
@@ -94,16 +105,16 @@ def test_a_voice_is_embedded_at_most_twice(change, passes, model, example, monke
     assert len(found.log_weights) > 2 or not change
 
 
-def test_the_encoder_finds_turns_but_is_spared_one_plain_voice(model, example, monkeypatch):
+def test_the_encoder_finds_turns_but_is_spared_one_plain_voice(with_turns, example, monkeypatch):
     voices = [vt.load(example(name), RATE) for name in ("cori-1", "norman-1")]
     call, truth = conversation(voices, np.random.default_rng(0), turn_seconds=(2, 3))
     calls = calls_of(monkeypatch, NeuralEmbedder, "embed_windows")
-    vt.compare(example("kristin-3"), example("kristin-4"), model=model)
+    vt.compare(example("kristin-3"), example("kristin-4"), model=with_turns)
     assert not calls
-    errors = vt.diarization_error(truth, vt.diarize(call, speakers=2, model=model).turns)
+    errors = vt.diarization_error(truth, vt.diarize(call, speakers=2, model=with_turns).turns)
     assert errors[2] < 0.1 * errors[3]
     assert len(calls) == 1
-    vt.compare(example("kristin-3"), call, model=model)
+    vt.compare(example("kristin-3"), call, model=with_turns)
     assert len(calls) == 2
 
 
