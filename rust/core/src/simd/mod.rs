@@ -15,7 +15,7 @@ pub use aligned::Aligned;
 pub use fearless_simd::prelude::*;
 pub use fearless_simd::{Level, f32x8, f32x16};
 pub use maths::{exp, ln};
-pub use rows::{gather, gather_with, paired_zeros, scatter, zeros};
+pub use rows::{gather, gather_pieces, gather_with, paired_zeros, scatter, zeros};
 pub use transposition::transpose;
 
 /// The most lanes of floats that any level has.

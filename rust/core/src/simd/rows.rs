@@ -7,6 +7,9 @@ use fearless_simd::prelude::*;
 use super::transposition::transpose_square;
 use super::{Aligned, MAX_LANES, load, store};
 
+/// The values for each lane.
+type Pieces<'a> = [&'a [f32]; MAX_LANES];
+
 /// `count` rows of zeros.
 #[inline(always)]
 pub fn zeros<S: Simd>(simd: S, count: usize) -> Vec<S::f32s> {
@@ -24,11 +27,25 @@ pub fn paired_zeros<S: Simd>(simd: S, count: usize) -> Aligned<S::f32s> {
 /// It reads whole vectors, so `values` needs up to [`MAX_LANES`] spare values after each piece.
 #[inline(always)]
 pub fn gather<S: Simd>(simd: S, values: &[f32], starts: &[usize; MAX_LANES], rows: &mut [S::f32s]) {
+    gather_pieces(simd, pieces_from::<S>(values, starts), rows);
+}
+
+#[inline(always)]
+fn pieces_from<'a, S: Simd>(values: &'a [f32], starts: &[usize; MAX_LANES]) -> Pieces<'a> {
+    let mut pieces = [values; MAX_LANES];
+    for lane in 0..S::f32s::LEN {
+        pieces[lane] = &values[starts[lane]..];
+    }
+    pieces
+}
+
+/// Like [`gather`], for pieces that lie anywhere.
+#[inline(always)]
+pub fn gather_pieces<S: Simd>(simd: S, pieces: Pieces, rows: &mut [S::f32s]) {
     let lanes = S::f32s::LEN;
     gather_squares(
         simd,
-        values,
-        starts,
+        pieces,
         rows.len(),
         #[inline(always)]
         |at, square| match rows.get_mut(at..at + lanes) {
@@ -52,8 +69,7 @@ pub fn gather_with<S: Simd>(
 ) {
     gather_squares(
         simd,
-        values,
-        starts,
+        pieces_from::<S>(values, starts),
         count,
         #[inline(always)]
         |at, square| {
@@ -71,16 +87,14 @@ pub fn gather_with<S: Simd>(
 #[inline(always)]
 fn gather_squares<S: Simd>(
     simd: S,
-    values: &[f32],
-    starts: &[usize; MAX_LANES],
+    mut pieces: Pieces,
     count: usize,
     mut put: impl FnMut(usize, &[S::f32s; MAX_LANES]),
 ) {
     let (lanes, squares) = (S::f32s::LEN, count.div_ceil(S::f32s::LEN));
     // Pieces of one length need one check of bounds for a square, not one for each lane.
-    let mut pieces = [&values[..0]; MAX_LANES];
     for lane in 0..lanes {
-        pieces[lane] = &values[starts[lane]..][..squares * lanes];
+        pieces[lane] = &pieces[lane][..squares * lanes];
     }
     let mut square = [S::f32s::splat(simd, 0.0); MAX_LANES];
     for at in (0..squares).map(|number| number * lanes) {

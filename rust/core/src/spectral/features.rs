@@ -68,7 +68,7 @@ impl Features {
         require!(takes(&self.projection, self.bands()), "the projection does not fit the bands");
         let fits = |shape: &Shape| shape.frequencies.len() == self.projected();
         require!(self.shape.as_ref().is_none_or(fits), "there must be a frequency for each bin");
-        let frames = Grid::task_frames(self.frame_effort());
+        let frames = Grid::run_frames(self.frame_effort(), out.len() / self.width());
         parallel::for_each(
             out.chunks_mut(frames * self.width()).enumerate(),
             || (),

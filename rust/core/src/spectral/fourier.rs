@@ -13,8 +13,8 @@ use crate::{Result, parallel, require, vectorize};
 
 /// Fills each channel's equal share of `out` with frames of real and imaginary parts in turn.
 pub fn stft(analysis: &Analysis, channels: &[&[f32]], out: &mut [f32]) -> Result<()> {
-    let frames = Grid::task_frames(analysis.size());
     each_channel(channels, 1, out, |samples, out| {
+        let frames = Grid::run_frames(analysis.size(), out.len() / (2 * analysis.bins()));
         parallel::for_each(
             out.chunks_mut(frames * 2 * analysis.bins()).enumerate(),
             || (),

@@ -3,10 +3,15 @@
 use std::ops::Range;
 
 use crate::signal::read_padded;
-use crate::simd::{Aligned, MAX_LANES, Simd, SimdBase, gather, paired_zeros, prefetch, scatter};
+use crate::simd::{
+    Aligned, MAX_LANES, Simd, SimdBase, gather_pieces, paired_zeros, prefetch, scatter,
+};
 
 /// About this many samples of frames make a parallel task.
 const TASK_SAMPLES: usize = 1 << 18;
+/// Beyond so many tasks, each grows up to this many times as long.
+const ENOUGH_TASKS: usize = 16;
+const MAX_GROWTH: usize = 7;
 /// However short a frame is, it costs as much as this many samples.
 const MIN_FRAME_COST: usize = 64;
 /// A signal up to this long is likely to lie in the second-level cache.
@@ -26,6 +31,14 @@ impl Grid {
         // Lanes that lay a power of two apart would compete for one set of the cache.
         ((TASK_SAMPLES / size.max(MIN_FRAME_COST) / MAX_LANES) | 1) * MAX_LANES
     }
+
+    /// Like [`Self::task_frames`], but more where that still leaves enough tasks for `total` frames.
+    ///
+    /// A [`FrameReader`] begins by reading a whole frame in each lane, which a long run repays.
+    pub fn run_frames(size: usize, total: usize) -> usize {
+        let growth = (total / Self::task_frames(size) / ENOUGH_TASKS).clamp(1, MAX_GROWTH);
+        Self::task_frames(size) * (growth | 1)
+    }
 }
 
 /// Reads frames, after a pre-emphasis that runs over the whole signal.
@@ -44,8 +57,8 @@ pub struct FrameReader<'a, S: Simd> {
     /// The present frames begin at `rows[at]`.
     rows: Aligned<S::f32s>,
     at: usize,
-    /// Pieces of the signal that had to be padded or emphasised.
-    pieces: Vec<f32>,
+    /// For each lane, a piece of the signal that had to be padded or emphasised.
+    pieces: [Vec<f32>; MAX_LANES],
 }
 
 impl<'a, S: Simd> FrameReader<'a, S> {
@@ -59,7 +72,8 @@ impl<'a, S: Simd> FrameReader<'a, S> {
         spare: usize,
     ) -> Self {
         let (first_frame, steps) = (frames.start, frames.len().div_ceil(S::f32s::LEN));
-        let (rows, pieces) = (paired_zeros(simd, 2 * grid.length + spare), Vec::new());
+        let travel = grid.length.min(steps.saturating_sub(1) * grid.hop);
+        let (rows, pieces) = (paired_zeros(simd, travel + grid.length + spare), <_>::default());
         Self { simd, grid, preemphasis, samples, first_frame, steps, taken: 0, rows, at: 0, pieces }
     }
 
@@ -78,21 +92,21 @@ impl<'a, S: Simd> FrameReader<'a, S> {
             self.at = 0;
         }
         let start = first + ((self.first_frame + self.taken) * hop + shared) as isize;
-        let reach = (lanes - 1) * stride + fresh + MAX_LANES;
-        let inside = usize::try_from(start).ok().and_then(|at| self.samples.get(at..at + reach));
-        let (source, apart) = match inside {
-            Some(inside) if self.preemphasis == 0.0 => (inside, stride),
-            _ => {
-                self.pieces.resize(lanes * fresh + MAX_LANES, 0.0);
-                for (lane, piece) in self.pieces.chunks_mut(fresh).take(lanes).enumerate() {
-                    let start = start + (lane * stride) as isize;
-                    read_emphasised(self.samples, start, self.preemphasis, piece);
+        let (reach, mut sources) = (fresh + MAX_LANES, [self.samples; MAX_LANES]);
+        for (lane, piece) in self.pieces.iter_mut().enumerate().take(lanes) {
+            let start = start + (lane * stride) as isize;
+            let inside =
+                usize::try_from(start).ok().and_then(|at| self.samples.get(at..at + reach));
+            sources[lane] = match inside {
+                Some(inside) if self.preemphasis == 0.0 => inside,
+                _ => {
+                    piece.resize(reach, 0.0);
+                    read_emphasised(self.samples, start, self.preemphasis, &mut piece[..fresh]);
+                    piece
                 }
-                (&self.pieces[..], fresh)
-            }
-        };
-        let rows = &mut self.rows[self.at + shared..][..fresh];
-        gather(self.simd, source, &std::array::from_fn(|lane| lane * apart), rows);
+            };
+        }
+        gather_pieces(self.simd, sources, &mut self.rows[self.at + shared..][..fresh]);
         // The processor does not fetch ahead of so many short runs by itself.
         if self.samples.len() > CACHED_SAMPLES {
             for lane in 0..lanes {
