@@ -84,7 +84,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the findin
 population = click.option("--population", help="Who the speakers are, in words, for reports.")
 inputs = click.argument("inputs", nargs=-1, required=True, type=Path, metavar="INPUT...")
 voice_model = click.option(
-    "--model", type=Path, help="A model from `train voice`, for the shipped one."
+    "--model", type=Path, help="A model from `train voice`, and not the shipped one."
 )
 comparison_model = click.option(
     "--model", type=Path, help="A model from `validate` or `train comparison`."
