@@ -199,11 +199,12 @@ class _FlacDecoder(Decoder):
             block = np.empty((min(count, self.frames - self.position), self.channels), np.float32)
             if self._reader.fill(block):
                 return block
+            gap = self._reader.gap()
             # libsndfile would fill a gap with silence.
-            self._successor = None if self._reader.has_gap() else _sndfile(self._layout)
+            self._successor = None if gap else _sndfile(self._layout)
             if not self._successor:
                 self.fault = f"{DAMAGED} or truncated"
-                return block[:0]
+                return block[: gap - self.position if gap else 0]
             # By decoding, since a damaged file can defeat a seek to a place that is sound.
             Decoder.skip_to(self._successor, self.position)
         block = self._successor._read(count)

@@ -25,8 +25,8 @@ pub mod flac {
             (sample_rate, channels, bits, frames)
         }
 
-        fn has_gap(&self) -> bool {
-            self.0.has_gap
+        fn gap(&self) -> Option<u64> {
+            self.0.gap
         }
 
         fn fill(&mut self, py: Python<'_>, mut out: PyReadwriteArray2<f32>) -> PyResult<bool> {

@@ -31,8 +31,8 @@ pub struct Header {
 
 pub struct Reader {
     pub header: Header,
-    /// Whether it gave up because blocks are missing.
-    pub has_gap: bool,
+    /// The first frame that is lost, if it gave up because blocks are missing.
+    pub gap: Option<u64>,
     packets: FlacReader<'static>,
     decoder: FlacDecoder,
     /// The frames in all blocks so far, and those of the last that are not yet handed out.
@@ -60,7 +60,7 @@ impl Reader {
             frames: track.num_frames.filter(|&frames| frames > 0)?,
         };
         let decoder = FlacDecoder::try_new(codec, &Default::default()).ok()?;
-        Some(Self { header, has_gap: false, packets, decoder, decoded: 0, left: 0, unread_bytes })
+        Some(Self { header, gap: None, packets, decoder, decoded: 0, left: 0, unread_bytes })
     }
 
     /// Fills `out` with the next frames, their channels interleaved. False if it has to give up.
@@ -100,8 +100,8 @@ impl Reader {
         let start = u64::try_from(packet.pts.get()).ok()?;
         let follows = start == self.decoded;
         // Only after two blocks in order is it clear that a file numbers them in the usual way.
-        self.has_gap =
-            start > self.decoded && self.decoded > self.decoder.last_decoded().frames() as u64;
+        let is_numbered = self.decoded > self.decoder.last_decoded().frames() as u64;
+        self.gap = (is_numbered && start > self.decoded).then_some(self.decoded);
         self.left = self.decoder.decode(&packet).ok()?.frames();
         self.decoded += self.left as u64;
         self.unread_bytes = self.unread_bytes.checked_sub(packet.data.len() as u64)?;
