@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import dct
+from scipy.special import expit
 
 from voxtrace.dsp.cepstra import power_spectrogram
 from voxtrace.speech.filter_bank import FilterBank
@@ -261,3 +262,54 @@ def _patterns(passage):
     sounds = np.c_[now > np.median(now[passage.frames], axis=0), growing] @ [1, 2, 4, 8]
     codes = sum(sounds[passage.frames + lag] * 16**i for i, lag in enumerate([0, 7, 14]))
     return np.bincount(codes, minlength=4096) / len(passage.frames)
+
+
+def copy_shares(traces):
+    repeats = traces[:, 2:9:2] * [0.5, 0.2, 0.4, 0.3] + [0.8, 0.3, 0.4, 0.4]
+    beyond = repeats[:, 1:].max(axis=1) - repeats[:, 0]
+    return np.mean(repeats.max(axis=1) > 2.5), np.mean(beyond > 1)
+
+
+def seam_tracks(odds, frames):
+    guesses, tracks = expit(odds), np.zeros((2, frames[-1] - frames[0] + 1))
+    tracks[:, frames - frames[0]] = (guesses - guesses.mean(axis=0)).T
+    return tracks
+
+
+def votes(outputs):
+    weights = np.exp(np.clip(outputs[:, 2:4], -6, 3), dtype=np.float64)
+    return np.hstack([5 * weights * outputs[:, :2], weights, outputs[:, 4:]])
+
+
+def steps(windowing, frames):
+    phrases = np.r_[0, np.flatnonzero(np.diff(frames) > windowing.pause) + 1, len(frames)]
+    lengths = np.diff(phrases)
+    counts = np.maximum(1, np.rint(lengths / windowing.step)).astype(np.intp)
+    phrase = np.arange(len(counts)).repeat(counts)
+    within = np.arange(len(phrase)) - (np.cumsum(counts) - counts)[phrase]
+    edges = np.r_[phrases[phrase] + within * lengths[phrase] // counts[phrase], len(frames)]
+    return np.column_stack([edges[:-1], edges[1:]]), within == 0
+
+
+def spread(windowing, frames, voices, length):
+    places, bounded = np.arange(length), np.r_[-np.inf, frames, np.inf]
+    after = np.searchsorted(frames, places)
+    since, until = places - bounded[after], bounded[after + 1] - places
+    in_margin = np.minimum(since, until) <= windowing.margin
+    in_pause = since + until <= windowing.longest_pause
+    return np.where(in_margin | in_pause, voices[after - (since < until)], -1)
+
+
+def reach(speech, pause):
+    speech, pause = (np.convolve(x, np.ones(9), "same") for x in (speech, pause))
+    clear = (speech > 2 * pause) & (speech > 1e-5 * speech.max())
+    ends = np.flatnonzero(clear & (np.cumsum(clear) > 0.7 * np.arange(len(clear)) - 10))
+    return ends.max(initial=0)
+
+
+def cliff(hertz, speech):
+    ceiling = 10 * np.log10(np.maximum.accumulate(speech[::-1])[::-1] + 1e-30)
+    before, after = (np.interp(hertz * 2 ** (x / 12), hertz, ceiling) for x in (-1, 1))
+    fall = (before - after) * (hertz > 1000)
+    steepest = np.argmax(fall > 0.9 * fall.max())
+    return np.argmax(ceiling < before[steepest] - 7) if fall.max() >= 22 else None

@@ -12,13 +12,14 @@ import voxtrace as vt
 from voxtrace import _native
 from voxtrace.dsp.cepstra import power_spectrogram
 from voxtrace.io import examples
-from voxtrace.speaker.diarizer import shipped_diarizer
+from voxtrace.speaker.diarizer import Windowing, shipped_diarizer
 from voxtrace.speech.cepstral_view import CepstralView, Denoising
 from voxtrace.speech.filter_bank import FilterBank
 from voxtrace.speech.front_end import CASEWORK, RATE
 from voxtrace.speech.passages import Speech
 from voxtrace.speech.scene import Scene
 from voxtrace.speech.texture import textures
+from voxtrace.voice.head import frame_votes
 from voxtrace.voice.splices import rhythm, seam_features
 from voxtrace.voice.traces import frame_traces
 from voxtrace.voice.voice_model import voice_model
@@ -85,6 +86,61 @@ def test_the_features_of_the_voice_model(passage):
 def test_the_features_of_seams(passage):
     traces = frame_traces(passage)
     assert_allclose(seam_features(passage, traces), plain.seam_features(passage, traces), atol=5e-5)
+
+
+def test_a_trace_is_the_same_at_another_sample_rate(whole):
+    samples = vt.Audio(whole.samples, RATE).resampled(8000).samples
+    narrow = replace(whole, samples=samples, front_end=replace(CASEWORK, sample_rate=8000))
+    assert_allclose(frame_traces(narrow), frame_traces(whole), atol=1e-3)
+
+
+def test_the_shares_of_copies(whole):
+    traces = 4 * np.random.default_rng(0).standard_normal(frame_traces(whole).shape, np.float32)
+    assert_allclose(_native.speech.copy_shares(traces), plain.copy_shares(traces))
+
+
+def test_the_tracks_of_seams(passage):
+    outputs = np.random.default_rng(0).standard_normal((len(passage.frames), 2), np.float32)
+    found = _native.speech.seam_tracks(outputs, -1.6, passage.frames)
+    assert_allclose(found, plain.seam_tracks(outputs - 1.6, passage.frames), atol=1e-6)
+
+
+def test_votes():
+    outputs = 5 * np.random.default_rng(0).standard_normal((200, 7), np.float32)
+    assert_allclose(frame_votes(outputs), plain.votes(outputs), rtol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_steps_and_turns(seed):
+    rng, windowing = np.random.default_rng(seed), Windowing(6, 0, 3, margin=2, longest_pause=8)
+    frames = rng.choice([1, 2, 3, 4, 8, 9, 20], 10**seed // 9 + 1, p=[0.88, *[0.02] * 6]).cumsum()
+    for found, wanted in zip(windowing.steps(frames), plain.steps(windowing, frames), strict=True):
+        assert_array_equal(found, wanted)
+    speech = frames, rng.integers(3, size=len(frames)), frames[-1] + 5
+    assert_array_equal(windowing.spread(*speech), plain.spread(windowing, *speech))
+
+
+@pytest.mark.parametrize("end_hz", [900, 3400, 6000, 9000])
+def test_where_the_band_ends(whole, end_hz):
+    hertz, pause = CASEWORK.bin_hertz, np.float64(whole.background)
+    speech = whole.power.mean(axis=0) / (1 + (hertz / end_hz) ** 80)
+    assert _native.speech.reach(speech, pause) == plain.reach(speech, pause)
+    assert _native.speech.cliff(speech, hertz[1]) == plain.cliff(hertz, speech)
+
+
+@pytest.mark.parametrize("length", [1, 15, 16, 1001])
+def test_the_extremes_of_a_block(length):
+    block = np.random.default_rng(length).standard_normal((2, length), np.float32).clip(-1, 2)
+    for samples, (peaks, counts) in zip(block, _native.speech.peaks(block, 0.1), strict=True):
+        high, low, margin = samples.max(), samples.min(), 0.1 * np.ptp(samples)
+        assert _native.speech.extremes(samples) == [high, low]
+        assert peaks == [high, -low]
+        assert counts == [sum(samples > high - margin), sum(samples < low + margin)]
+
+
+def test_the_first_move_is_more_than_a_millionth_of_the_range():
+    assert _native.speech.first_move(np.float32([0, 1e-7, -1e-7, 1e-5, 1])) == 3
+    assert _native.speech.first_move(np.ones(20, np.float32)) is None
 
 
 @pytest.mark.parametrize("hop_ms", [5, 10, 16])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from voxtrace.errors import InputError
 from voxtrace.voice.posterior import (
     F0,
     FORMANTS,
@@ -88,6 +89,27 @@ def test_a_leak_keeps_the_formants_and_has_its_own_shift_of_f0():
     assert found.p_female == pytest.approx(passing_for_a_woman(0.8).p_female)
     assert found.estimate(FORMANTS).semitones == pytest.approx(0, abs=0.1)
     assert found.leak.semitones == pytest.approx(5, abs=0.05)
+
+
+def test_the_likelihood_is_students_t_with_its_centre_kept_on_the_grid():
+    found = student(np.array([2.0, 40]), np.array([0.5, 3]), FREEDOM)
+    wanted = stats.t.pdf(SHIFTS, FREEDOM, [[2], [15]], [[0.5], [3]])
+    np.testing.assert_allclose(found * stats.t.pdf(0, FREEDOM), wanted)
+
+
+def test_an_edge_draws_the_shift_to_itself_and_leaves_its_probability():
+    prior = replace(PRIOR, edge_weight=9)
+    voice = by_sex_and_shift(0, np.array([-2.0, -3]), np.ones(2), FREEDOM)
+    plain, edged = (Posterior.of(prior, voice, edge, np.ones(2)) for edge in (None, -4))
+    fit, share = 1 + 9 * np.exp(-0.5 * ((SHIFTS + 4) / 0.3) ** 2), plain.disguised.sum()
+    disguised, fitted = (x * fit / (x * fit).sum() for x in (plain.disguised, voice))
+    np.testing.assert_allclose(edged.disguised, share * disguised)
+    np.testing.assert_allclose(edged.evidence, (1 - share) * voice / voice.sum() + share * fitted)
+
+
+def test_a_third_slider_is_an_error():
+    with pytest.raises(InputError, match="sliders are 0 and 1"):
+        one_slider(0, 4, 0).estimate(2)
 
 
 def lowering_odds(edge, semitones):

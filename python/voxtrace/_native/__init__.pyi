@@ -8,6 +8,7 @@ from . import hmm as hmm
 from . import kernel as kernel
 from . import models as models
 from . import periods as periods
+from . import posterior as posterior
 from . import signal as signal
 from . import spectral as spectral
 from . import speech as speech

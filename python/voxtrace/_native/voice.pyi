@@ -11,9 +11,6 @@ def lpc(
 def pitch(
     samples: NDArray[np.float32], sample_rate: int, floor: float, ceiling: float
 ) -> list[NDArray[np.float32]]: ...
-def traces(
-    samples: NDArray[np.float32], centres: NDArray[np.uintp], periods: NDArray[np.float32]
-) -> NDArray[np.float32]: ...
 def resample_like_praat(
     samples: NDArray[np.float32], step: float, length: int
 ) -> NDArray[np.float32]: ...

@@ -95,8 +95,10 @@ class Analysis:
         """Put a model's assessment in the terms of a report."""
         posterior, quality = found.posterior, found.quality
         heard = [float(found.traits.f0[1]), *found.traits.formants.tolist()]
-        longest = max(found.stretches, key=lambda stretch: stretch.speech_frames)
-        shift, shifts = Shift.of(longest), tuple(map(Shift.of, found.stretches))
+        shifts = tuple(map(Shift.of, found.stretches))
+        longest, shift = max(
+            zip(found.stretches, shifts, strict=True), key=lambda pair: pair[0].speech_frames
+        )
         f0_factor, formant_factor = (2 ** (-semitones / 12) for semitones in shift.likeliest)
         if len(shifts) > 1:
             cautions = [*cautions, _CHANGE_CAUTION]

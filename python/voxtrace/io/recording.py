@@ -156,7 +156,7 @@ def selected(source: AnySource, **selection: Any) -> AnySource | Recording:
             own_end = "its end" if recording.end is None else f"{recording.end:g} s"
             span = f"{recording.start or 0:g} s to {own_end}"
             raise InputError(f"start and end leave nothing of its own part, from {span}")
-    return replace(recording, **chosen)
+    return replace(recording, **chosen) if chosen else recording
 
 
 def narrowed(recording: Recording, **selection: Any) -> Recording:
@@ -179,9 +179,9 @@ def on_channel(recording: Recording, channel: int | None) -> Recording:
 
 def named(source: Source) -> AbstractContextManager[None]:
     """Put a file's path in front of any `InputError` raised inside, unless it names its row."""
-    if isinstance(source, Audio) or as_recording(source).error:
+    if isinstance(source, Audio) or (recording := as_recording(source)).error:
         return nullcontext()
-    return naming(as_recording(source).path)
+    return naming(recording.path)
 
 
 def as_audio(source: Source, sample_rate: int | None = None, *, one_speaker: bool = False) -> Audio:

@@ -8,7 +8,7 @@ from itertools import accumulate, chain
 
 import numpy as np
 
-from voxtrace import arguments, limits
+from voxtrace import _native, arguments, limits
 from voxtrace.arguments import Floats
 from voxtrace.dsp.resampling import resample
 from voxtrace.errors import InputError
@@ -173,28 +173,27 @@ class _Clipping:
     """Counts samples at a channel's own extremes, so that later changes of gain hide nothing."""
 
     _TOLERANCE = 5e-4
+    _BY_CHANCE = 3
 
     def __init__(self) -> None:
-        self._peaks: list[Floats] = []
-        self._counts: list[list[list[int]]] = []
+        self._blocks: list[list[tuple[list[float], list[int]]]] = []
         self._total = 0
 
     def measured(self, block: Floats) -> Floats:
-        high, low = block.max(axis=1), block.min(axis=1)
-        margin = self._TOLERANCE * (high - low)
-        at_extremes = (block > (high - margin)[:, None], block < (low + margin)[:, None])
-        self._peaks.append(np.stack([high, -low]))
-        self._counts.append([[int(np.count_nonzero(row)) for row in side] for side in at_extremes])
+        self._blocks.append(_native.speech.peaks(block, self._TOLERANCE))
         self._total += block.shape[1]
         return block
 
     def share(self) -> float:
-        peaks = np.array(self._peaks)  # (blocks, sides, channels)
+        if sum(max(counts) for block in self._blocks for _, counts in block) <= self._BY_CHANCE:
+            return 0.0
+        # Each is (blocks, sides, channels).
+        peaks, counts = np.array(self._blocks).transpose(2, 0, 3, 1)
         highest = peaks.max(axis=0)
         span = highest.sum(axis=0)
-        counts = (np.array(self._counts) * (peaks >= highest - self._TOLERANCE * span)).sum(axis=0)
+        counts = (counts * (peaks >= highest - self._TOLERANCE * span)).sum(axis=0)
         # Every signal touches its extremes, and the last bit of a dead channel does so all along.
-        counted = (counts > 3) & (span > 0.01 * span.max())
+        counted = (counts > self._BY_CHANCE) & (span > 0.01 * span.max())
         return float((counts * counted).sum(axis=0).max() / self._total)
 
 

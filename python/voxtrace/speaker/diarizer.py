@@ -1,15 +1,15 @@
 """Who spoke when: leave out what is no speech, embed short windows, and group them by voice."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from voxtrace import arguments
+from voxtrace import _native, arguments
 from voxtrace.arguments import Floats
 from voxtrace.dsp.products import matmul
 from voxtrace.errors import InputError
@@ -50,30 +50,23 @@ class Windowing:
 
     def __post_init__(self) -> None:
         arguments.integer("step", self.step, 1)
-        arguments.integer("reach", self.reach, 0)
+        for name in "reach", "pause", "margin", "longest_pause":
+            arguments.integer(name, getattr(self, name), 0)
 
     def steps(self, frames: NDArray[np.intp]) -> tuple[Windows, NDArray[np.bool_]]:
         """The first and the end of each step as places in `frames`, and if a pause precedes it."""
-        phrases = np.r_[0, np.flatnonzero(np.diff(frames) > self.pause) + 1, len(frames)]
-        lengths = np.diff(phrases)
-        counts = np.maximum(1, np.rint(lengths / self.step)).astype(np.intp)
-        phrase = np.arange(len(counts)).repeat(counts)
-        within = np.arange(len(phrase)) - (np.cumsum(counts) - counts)[phrase]
-        edges = np.r_[phrases[phrase] + within * lengths[phrase] // counts[phrase], len(frames)]
-        return np.column_stack([edges[:-1], edges[1:]]), within == 0
+        edges, after_pause = _native.speech.steps(frames, self.step, self.pause)
+        return edges.reshape(-1, 2), after_pause
 
     def windows(self, steps: Windows) -> Windows:
         """The window around each of all the steps of a passage."""
-        return np.asarray((steps + np.array([-self.reach, self.reach])).clip(0, steps[-1, 1]))
+        widened = steps + np.array([-self.reach, self.reach])
+        return np.asarray(np.minimum(np.maximum(widened, 0), steps[-1, 1]))
 
     def spread(self, frames: NDArray[np.intp], voices: Labels, length: int) -> Labels:
         """From the voice of each speech frame to that of all `length` frames; -1 is silence."""
-        places = np.arange(length)
-        after = np.searchsorted(frames, places)
-        bounded = np.r_[-np.inf, frames, np.inf]
-        since, until = places - bounded[after], bounded[after + 1] - places
-        in_turn = (np.minimum(since, until) <= self.margin) | (since + until <= self.longest_pause)
-        return np.where(in_turn, voices[after - (since < until)], -1)
+        places = _native.speech.nearest_speech(frames, length, self.margin, self.longest_pause)
+        return np.where(places < 0, -1, voices[places])
 
 
 @dataclass(frozen=True)
@@ -130,14 +123,17 @@ class Diarizer:
         for placed in speech.placed(self.embedder.front_end):
             passages.append(self.hear(placed))
             codes.append(frame_codes(placed.passage))
-        labels, odds = self.clustering.voices(self.track_of(passages))
+        track = self.track_of(passages)
+        labels, odds = self.clustering.voices(track)
         if labels.any():
             passages = [*map(self._with_repeats, passages, repeats(codes))]
         unclear = self._unclear(passages, labels)
         if speakers or unclear.any() or any(x.track.is_repeat.any() for x in passages):
             passages = [*map(self._as_music, passages, _by_passage(unclear, passages))]
-            labels, odds = self.clustering.voices(self.track_of(passages), speakers)
-        if speakers is None and 0 < np.count_nonzero(np.diff(labels)) <= self.sliding.most_changes:
+            track = self.track_of(passages)
+            labels, odds = self.clustering.voices(track, speakers)
+        changes = np.count_nonzero(labels[1:] != labels[:-1])
+        if speakers is None and 0 < changes <= self.sliding.most_changes:
             labels = self._without_slides(speech, passages, _by_passage(labels, passages))
         by_passage = _by_passage(labels, passages)
         turns = (x for pair in zip(passages, by_passage, strict=True) for x in self._turns(*pair))
@@ -147,7 +143,7 @@ class Diarizer:
             stream.in_file(_continued(turns)),
             stream.in_file(_continued(others)),
             stream.in_file([Segment(0, stream.seconds)]),
-            tuple(np.bincount(labels, self.track_of(passages).seconds).round(2).tolist()),
+            tuple(np.bincount(labels, track.seconds).round(2).tolist()),
             odds,
             sum(passage.misheard for passage in passages) * self._hop_seconds,
         )
@@ -163,27 +159,34 @@ class Diarizer:
         cells = ((np.arange(count) + 0.5) * self._hop_seconds / CELL_SECONDS).astype(np.intp)
         kinds, clarity = (values[cells] for values in self.content.kinds(placed.samples))
         spoken = passage.only(kinds[passage.frames] == SPEECH)
-        track, middles = self.track_of([]), spoken.frames
         if len(spoken.frames):
             steps, after_pause = windowing.steps(spoken.frames)
             vectors = self._vectors(spoken, windowing.windows(steps))
-            seconds = np.diff(steps)[:, 0] * self._hop_seconds
+            seconds = (steps[:, 1] - steps[:, 0]) * self._hop_seconds
             track = Track(vectors, seconds, after_pause, np.zeros(len(steps), bool))
             middles = spoken.frames[steps.sum(axis=1) // 2]
+        else:
+            track, middles = self.track_of([]), spoken.frames
         misheard = len(passage.frames) - len(spoken.frames)
         sorted_frames = kinds.astype(np.int8), spoken.frames, misheard
         return Heard(placed.start_seconds, *sorted_frames, track, clarity[middles].astype("f4"))
 
-    def track_of(self, passages: Iterable[Heard]) -> Track:
+    def track_of(self, passages: Sequence[Heard]) -> Track:
         """The windows of all the passages."""
+        if len(passages) == 1:
+            return passages[0].track
         vectors = np.empty((0, self.projection.shape[1]), np.float32)
         empty = vectors, np.empty(0), *np.empty((2, 0), bool)
         return Track(*map(np.concatenate, zip(empty, *(x.track for x in passages), strict=True)))
 
     def steps_of(self, passage: Heard) -> Windows:
         """The first and the end of each step, as places in its `frames`."""
-        ends = np.rint(np.cumsum([0, *passage.track.seconds]) / self._hop_seconds).astype(np.intp)
-        return np.column_stack([ends[:-1], ends[1:]])
+        lengths = self._step_lengths(passage)
+        ends = lengths.cumsum()
+        return np.column_stack([ends - lengths, ends])
+
+    def _step_lengths(self, passage: Heard) -> NDArray[np.intp]:
+        return np.rint(passage.track.seconds / self._hop_seconds).astype(np.intp)
 
     def _with_repeats(self, passage: Heard, repeated: NDArray[np.bool_]) -> Heard:
         is_repeat = repeated[passage.frames[self.steps_of(passage).sum(axis=1) // 2]]
@@ -199,7 +202,7 @@ class Diarizer:
         if not steps.any():
             return passage
         is_music = self._by_frame(passage, steps.astype(np.intp)) == 1
-        kept = passage.frames[~steps.repeat(np.diff(self.steps_of(passage))[:, 0])]
+        kept = passage.frames[~steps.repeat(self._step_lengths(passage))]
         return Heard(
             passage.start_seconds,
             np.where(is_music, np.int8(MUSIC), passage.kinds),
@@ -211,7 +214,7 @@ class Diarizer:
 
     def _by_frame(self, passage: Heard, labels: Labels) -> Labels:
         """From the label of each step to that of every frame; -1 where there is no turn."""
-        voices = labels.repeat(np.diff(self.steps_of(passage))[:, 0])
+        voices = labels.repeat(self._step_lengths(passage))
         # A frame is longer than a hop, and its centre lies in the next one.
         voices = self.windowing.spread(passage.frames + 1, voices, len(passage.kinds))
         return np.where(passage.kinds == SPEECH, voices, -1)
@@ -288,8 +291,8 @@ def shipped_diarizer() -> Diarizer:
 
 def _by_passage(values: NDArray[Any], passages: list[Heard]) -> list[NDArray[Any]]:
     """Cut up an array that has a value for each step."""
-    ends = np.cumsum([len(passage.clarity) for passage in passages], dtype=np.intp)
-    return np.split(values, ends)[:-1]
+    edges = accumulate((len(passage.clarity) for passage in passages), initial=0)
+    return [values[first:end] for first, end in pairwise(edges)]
 
 
 def _continued(segments: Iterable[Segment]) -> list[Segment]:

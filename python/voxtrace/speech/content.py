@@ -51,13 +51,16 @@ class ContentModel:
         measures, levels = textures(samples)
         shares = softmax(self.network(measures))
         is_faint, is_silent = levels < -self.faint_db, levels < -_SILENT_DB
-        shares[is_faint, NOISE] += shares[is_faint, MUSIC]
-        shares[is_faint, MUSIC] = shares[is_faint, NOISE] / _FAINT_ODDS
+        if is_faint.any():
+            shares[is_faint, NOISE] += shares[is_faint, MUSIC]
+            shares[is_faint, MUSIC] = shares[is_faint, NOISE] / _FAINT_ODDS
         logs = np.log(shares + self.doubt) - self.handicaps
         logs[is_silent] = 0
         if MUSIC in (kinds := self._smoothed(logs)):
             logs[~is_faint, MUSIC] += self.handicaps[MUSIC] - self.music_once_found
             kinds = self._smoothed(logs)
+        if (kinds == SPEECH).all():
+            return kinds, shares[:, SPEECH]
         # A word in a long silence is too short to move the HMM, and noise hides none.
         remarks = np.convolve(shares[:, SPEECH] > 0.5, np.ones(3))[1:-1] > 0
         return np.where(is_silent | (remarks & (kinds == NOISE)), SPEECH, kinds), shares[:, SPEECH]
@@ -65,6 +68,8 @@ class ContentModel:
     def _smoothed(self, logs: Doubles) -> NDArray[np.intp]:
         posteriors = state_posteriors(self.weight * logs, self.change)
         is_other = posteriors[:, SPEECH] < 0.5
+        if not is_other.any():
+            return np.full(len(logs), SPEECH, np.intp)
         for start, end, _ in runs(is_other.astype(np.intp)):
             # At an edge of the audio, the rest of the stretch may lie beyond it.
             inner_edges = (start > 0) + (end < len(is_other))

@@ -104,7 +104,7 @@ class FrontEnd:
         # Spectra start, where F0 frames are centred, on multiples of the hop.
         hertz, periodicity = track[:, 1 : len(power) + 1]
         frames = self.speech.frames(samples, self.sample_rate, hertz, **grid_ms)
-        speech = frames, power[frames], hertz[frames], periodicity[frames]
+        speech = frames, power.take(frames, 0), hertz[frames], periodicity[frames]
         return Passage(self, samples, track[0], power, self._background(power, frames), *speech)
 
     def among_speech(self, power: Floats, frames: NDArray[np.intp]) -> Floats:
@@ -120,7 +120,7 @@ class FrontEnd:
             return weights
         power = self.among_speech(power, frames)
         # Weighing the frequencies alike keeps a soft fricative from passing for a pause.
-        weights[band] = 1 / (power[:, band].mean(axis=0) + 1e-20)
+        weights[band] = 1 / (power[:, band].sum(axis=0) / len(power) + 1e-20)
         return _native.speech.quietest_mean(power, weights, silence=1e-7, one_in=_BACKGROUND_SHARE)
 
     def _tracked(self, samples: Floats) -> tuple[Floats, Floats]:
@@ -132,7 +132,7 @@ class FrontEnd:
         if (tones := _native.speech.steady_tones(pitch.frequencies, self.steady_tones)).any():
             samples = _at_unit_peak(samples * ~tones.repeat(hop)[: len(samples)])
             pitch = f0(samples, self.sample_rate, hop_ms=self.hop_ms)
-        return samples, np.stack([pitch.frequencies, pitch.periodicity])
+        return samples, np.array([pitch.frequencies, pitch.periodicity])
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,5 +194,6 @@ CASEWORK = FrontEnd(
 
 
 def _at_unit_peak(samples: Floats) -> Floats:
-    samples /= max(samples.max(), -samples.min(), np.float32(1e-30))
+    high, low = _native.speech.extremes(samples)
+    samples /= max(high, -low, 1e-30)
     return samples

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from voxtrace import _native
 from voxtrace.arguments import Floats
 from voxtrace.dsp.envelope import LeakRepair
 from voxtrace.io.recording import Source, as_stream
@@ -82,7 +83,7 @@ def _cut(blocks: Iterable[Floats], length: int) -> Iterator[tuple[int, Floats]]:
 
 def _from_first_sound(block: Floats) -> Floats:
     """Silence in front must not move the frames."""
-    moved = np.abs(block - block[0]) > 1e-6 * np.ptp(block)
-    first = int(moved.argmax())
+    if (first := _native.speech.first_move(np.ascontiguousarray(block))) is None:
+        return block[:0]
     # Without silence in front, the first sample of sound is lost. So it is with silence too.
-    return block[first + (first > 1) :] if moved.any() else block[:0]
+    return block[first + (first > 1) :]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from voxtrace import _native
-from voxtrace.arguments import Doubles, Floats
+from voxtrace.arguments import Floats
 from voxtrace.errors import RefusalError
 from voxtrace.io.stream import Stream
 from voxtrace.speech.copies import Fingerprint, FrameCodes, frame_codes
@@ -18,7 +18,6 @@ MIN_SNR_DB = 5.0
 MIN_BANDWIDTH_HZ = 1500.0
 MAX_CLIPPED = 0.25
 
-_SEMITONE = 2 ** (1 / 12)
 _PAUSE_SHARE = 12
 """The quietest frame in so many is a pause."""
 _COARSE_BANK = FilterBank(band_hz=(200, 3400), knee_hz=1500, filters=6)
@@ -92,9 +91,11 @@ class Survey:
         self._require_a_voice(stream.seconds)
         spectra = np.array([self._speech, self._pause], np.float32)
         speech, pause = self._front_end.loudness(spectra).tolist()
-        snr = 10 * np.log10(np.clip(speech / max(pause, 1e-30) - 1, 0.1, 1e8))
-        cliff = _cliff(self._hertz, self._speech)
-        reach = _reach(self._hertz, self._speech, self._pause)
+        snr = 10 * np.log10(min(max(speech / max(pause, 1e-30) - 1, 0.1), 1e8))
+        bin_hz = float(self._hertz[1])
+        cliff_bin = _native.speech.cliff(self._speech, bin_hz)
+        cliff = None if cliff_bin is None else cliff_bin * bin_hz
+        reach = _native.speech.reach(self._speech, self._pause) * bin_hz
         bandwidth = min(reach, cliff or reach, stream.sample_rate / 2)
         fully_analysed = stream.sample_rate <= self._front_end.sample_rate
         if snr < MIN_SNR_DB:
@@ -165,23 +166,3 @@ def _edge(cliff: float | None, bandwidth: float, sample_rate: int) -> float | No
     if bandwidth > 0.95 * sample_rate / 2:
         return 0.0
     return float(12 * np.log2(2 * cliff / sample_rate)) if cliff else None
-
-
-def _reach(hertz: Doubles, speech: Doubles, pause: Doubles) -> float:
-    """The highest frequency where speech is 3 dB over the pauses and within 50 dB of its peak."""
-    speech, pause = (np.convolve(x, np.ones(9), "same") for x in (speech, pause))
-    # Counting bins, and not taking the last, discounts an isolated whistle.
-    clear = (speech > 2 * pause) & (speech > 1e-5 * speech.max())
-    ends = np.flatnonzero(clear & (np.cumsum(clear) > 0.7 * np.arange(len(clear)) - 10))
-    return float(hertz[ends[-1]]) if len(ends) else 0.0
-
-
-def _cliff(hertz: Doubles, speech: Doubles) -> float | None:
-    """Where the spectrum falls, for good, by 22 dB within two semitones."""
-    ceiling = 10 * np.log10(np.maximum.accumulate(speech[::-1])[::-1] + 1e-30)
-    before = np.interp(hertz / _SEMITONE, hertz, ceiling)
-    fall = (before - np.interp(hertz * _SEMITONE, hertz, ceiling)) * (hertz > 1000)
-    if fall.max() < 22:
-        return None
-    steepest = int(np.argmax(fall > 0.9 * fall.max()))
-    return float(hertz[np.argmax(ceiling < before[steepest] - 7)])

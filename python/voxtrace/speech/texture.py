@@ -20,7 +20,8 @@ def textures(samples: Floats) -> tuple[Floats, Floats]:
     cell = round(CELL_SECONDS * RATE)
     cells, lead = -(-len(samples) // cell), round((_FRAME_MS - _HOP_MS) / 2000 * RATE)
     padded = np.zeros(cells * cell + 2 * lead, np.float32)
-    np.divide(samples, np.ptp(samples) or 1, out=padded[lead : lead + len(samples)])
+    high, low = _native.speech.extremes(np.ascontiguousarray(samples))
+    np.divide(samples, high - low or 1, out=padded[lead : lead + len(samples)])
     grid = {"frame_ms": _FRAME_MS, "hop_ms": _HOP_MS}
     power = power_spectrogram(padded, RATE, preemphasis=0.9, window="hann", **grid)
     return _native.speech.textures(power, _CELL_FRAMES)

@@ -39,11 +39,13 @@ class ChangeFinder:
         own, firsts = rows // self.block_frames, frames[:: self.block_frames]
         weighted = np.bincount(own, votes[:, 0] + votes[:, 1], len(firsts))
         weights = np.bincount(own, votes[:, 2] + votes[:, 3], len(firsts)) + 1e-12
-        return np.column_stack([firsts, weighted / weights, weights])
+        return np.array([firsts, weighted / weights, weights]).T
 
     def starts(self, shifts: Doubles, weights: Doubles) -> list[int]:
         """The blocks at which a new shift starts, after the first."""
         fewest = -(-self.least_frames // self.block_frames)
+        if len(shifts) < 2 * fewest:
+            return []
         edges = [0, *self._steps(shifts, weights / weights.mean()), len(shifts)]
         if len(edges) == 2:
             return []

@@ -1,5 +1,6 @@
 """From the networks' votes and a voice's long-term traits to a likelihood of sex and shift."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -21,16 +22,14 @@ Indices = NDArray[np.intp]
 
 N_OUTPUTS = 5
 """A frame's votes: the shift if male, the shift if female, the log weight of each, and the sex."""
-SHIFT_UNIT = 5.0
-LOG_WEIGHTS = (-6.0, 3.0)
+SHIFT_UNIT, LOG_WEIGHTS = _native.speech.SHIFT_UNIT, _native.speech.LOG_WEIGHTS
 N_TERMS = 9
 _TYPICAL_FORMANTS = np.array([500.0, 1500.0, 2600.0])
 
 
 def frame_votes(outputs: Floats) -> Floats:
     """Each frame's outputs in a form that adds up: weighted shifts, their weights, and the rest."""
-    weights = np.exp(np.clip(outputs[:, 2:4], *LOG_WEIGHTS))
-    return np.hstack([SHIFT_UNIT * weights * outputs[:, :2], weights, outputs[:, 4:]])
+    return _native.speech.votes(outputs)
 
 
 def polled(networks: Sequence[Network], features: Floats, stride: int) -> tuple[Floats, Indices]:
@@ -73,12 +72,12 @@ class Traits:
 def head_terms(votes: Doubles, traits: Traits) -> tuple[Doubles, Doubles]:
     """The networks' shift for each sex, and terms that a further shift would not change."""
     shifts = votes[:2] / votes[2:4]
-    centre = shifts.mean()
+    centre = (shifts[0] + shifts[1]) / 2
     low, middle = semitones(traits.f0)
-    resonances = 12 * np.log2(traits.formants / _TYPICAL_FORMANTS) - centre
-    resonances[np.isnan(resonances)] = 0
+    misfits = 12 * np.log2(traits.formants / _TYPICAL_FORMANTS) - centre
+    resonances = [0 if math.isnan(x) else min(max(x, -4), 4) / 4 for x in misfits.tolist()]
     terms = [1, centre / 4, votes[4], shifts[1] - shifts[0], (middle - centre) / 4]
-    return shifts, np.array([*terms, max(low - middle, -6) / 4, *resonances.clip(-4, 4) / 4])
+    return shifts, np.array([*terms, max(low - middle, -6) / 4, *resonances])
 
 
 @dataclass(frozen=True, eq=False)

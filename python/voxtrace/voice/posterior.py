@@ -5,19 +5,23 @@ A voice is natural, or has both moved together by one slider, or moved apart by 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from voxtrace import _native
 from voxtrace.arguments import Doubles
 
-SHIFTS = np.arange(-300, 301) / 20
+_bayes = _native.posterior
+_NATURAL = _bayes.NATURAL
+SHIFTS = np.arange(-_NATURAL, _NATURAL + 1) / _bayes.STEPS_PER_SEMITONE
 """The semitones considered."""
-_NATURAL = len(SHIFTS) // 2
 FORMANTS, F0 = 0, 1
 """The two sliders."""
 _KEPT_SEMITONES, _KEPT_FREEDOM = 0.3, 3
+_INTERVAL = 0.05, 0.95
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,24 @@ class Prior:
         return np.where(SHIFTS < 0, unmoved + (1 - unmoved) * moved, 1)
 
 
+@lru_cache(maxsize=512)  # an edge lies on a bin of the spectrum, so a batch has few
+def _before_the_voice(prior: Prior, edge: float | None) -> tuple[Doubles, Doubles | None]:
+    """The weight of each of `SHIFTS`, and how well it fits the edge if there is one."""
+    densities = np.interp(np.abs(SHIFTS), prior.semitones, prior.densities)
+    weights = densities / densities.sum() * prior.lowering(edge)
+    if not edge:
+        return weights, None
+    # Audio that filled its band before it was lowered tells the shift exactly.
+    misses = (SHIFTS - edge) / prior.edge_spread
+    return weights, 1 + prior.edge_weight * np.exp(-0.5 * misses**2)
+
+
 def student(centres: Doubles, scales: Doubles, freedom: float) -> Doubles:
     """A Student's t over `SHIFTS` for each sex, but for a common factor."""
-    errors = (SHIFTS - np.clip(centres, SHIFTS[0], SHIFTS[-1])[:, None]) / scales[:, None]
-    return np.asarray((1 + errors**2 / freedom) ** (-(freedom + 1) / 2) / scales[:, None])
+    return _bayes.student(centres, scales, freedom, (1, 1))
+
+
+_KEPT_FORMANTS = student(np.zeros(2), np.full(2, _KEPT_SEMITONES), _KEPT_FREEDOM)
 
 
 def by_sex_and_shift(
@@ -78,7 +96,7 @@ def by_sex_and_shift(
 ) -> Doubles:
     """(sexes, `SHIFTS`), from the log odds of a woman and a Student's t for each sex."""
     female = 0.5 + 0.499 * np.tanh(female_odds / 2)
-    return np.asarray(student(centres, scales, freedom) * [[1 - female], [female]] + 1e-300)
+    return _bayes.student(centres, scales, freedom, (1 - female, female))
 
 
 class Estimate(NamedTuple):
@@ -101,7 +119,7 @@ class Leak:
     @property
     def semitones(self) -> float:
         """The median of those."""
-        return _quantiles(self.shifts[None], 0.5)[0]
+        return _bayes.quantiles(self.shifts[None], [0.5])[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,47 +146,32 @@ class Posterior:
         `edge` is `Quality.edge_semitones`. `traces` is how much likelier the signs of splicing, or
         their lack, are after lowering and after raising than with no shift.
         """
-        densities = np.interp(np.abs(SHIFTS), prior.semitones, prior.densities)
-        natural, disguised = voice[:, _NATURAL], voice * (densities / densities.sum())
-        disguised *= prior.lowering(edge)
-        # A change of tempo splices too and must not sway the sex, so each sex keeps its weight.
-        traced, unshifted = disguised * np.where(SHIFTS < 0, *traces), prior.natural_odds * natural
-        kept = (unshifted + disguised.sum(axis=1)) / (unshifted + traced.sum(axis=1))
-        natural, disguised = natural * kept, traced * kept[:, None]
-        total = natural.sum() + disguised.sum()
-        natural, disguised, evidence = natural / total, disguised / total, voice / voice.sum()
-        if edge:
-            # Audio that filled its band before it was lowered tells the shift exactly.
-            fit = 1 + prior.edge_weight * np.exp(-0.5 * ((SHIFTS - edge) / prior.edge_spread) ** 2)
-            share = disguised.sum()
-            disguised = share * disguised * fit / (disguised * fit).sum()
-            evidence = (1 - share) * evidence + share * voice * fit / (voice * fit).sum()
-        return cls(prior, natural, disguised, evidence)
+        weights, fit = _before_the_voice(prior, edge)
+        return cls(prior, *_bayes.one_slider(voice, weights, prior.natural_odds, traces, fit))
 
     def or_apart(self, probability: float, formants: Doubles, f0: Doubles) -> Self:
         """Add two sliders. `formants` weighs sex and shift, and `f0` the shift for each sex."""
-        formants = formants / formants.sum()
-        f0 = f0 * (formants.sum(axis=1) / f0.sum(axis=1))[:, None]
+        male, female = _bayes.by_sex(formants)
+        sexes = [probability * one / (male + female) for one in (male, female)]
         return replace(
             self,
             natural=(1 - probability) * self.natural,
             disguised=(1 - probability) * self.disguised,
-            apart=probability * np.array([formants, f0]),
+            apart=_bayes.two_sliders(formants, f0, sexes),
         )
 
     def or_leaky(self, share: float, f0: Doubles) -> Self:
         """Give a `share` of two sliders to a leak. `f0` weighs its shift for each sex."""
-        sexes = self.apart[0].sum(axis=1, keepdims=True)
-        kept = student(np.zeros(2), np.full(2, _KEPT_SEMITONES), _KEPT_FREEDOM)
-        leaky = np.array([sexes * x / x.sum(axis=1, keepdims=True) for x in (kept, f0)])
-        leak = Leak(share, leaky[F0].sum(axis=0) / sexes.sum())
+        sexes = _bayes.by_sex(self.apart[0])
+        leaky = _bayes.two_sliders(_KEPT_FORMANTS, f0, sexes)
+        leak = Leak(share, leaky[F0].sum(axis=0) / sum(sexes))
         return replace(self, apart=(1 - share) * self.apart + share * leaky, leak=leak)
 
     @property
     def female_odds(self) -> float:
         """The log odds of a woman, without the bounds of `p_female`."""
-        male, female = self._joint(self.prior.natural_odds).sum(axis=1)
-        return float(np.log(female / male))
+        male, female = self._sexes
+        return float(np.log(np.divide(female, male)))
 
     def with_female_odds(self, odds: float) -> Self:
         """The same once other speech of this voice has settled the log odds of a woman."""
@@ -193,17 +196,17 @@ class Posterior:
     @property
     def p_female(self) -> float:
         """The probability of a woman, at equal priors for the sexes."""
-        return self._bounded(self._joint(self.prior.natural_odds)[1].sum())
+        return self._bounded(self._sexes[1])
 
     @property
     def p_disguised(self) -> float:
         """The probability of a shift of either kind, at equal priors."""
-        return self._bounded(self.disguised.sum() + self.apart[0].sum())
+        return self._bounded(_total(self.disguised) + _total(self.apart[0]))
 
     @property
     def p_apart(self) -> float:
         """The part of `p_disguised` in which F0 and the formants moved by different amounts."""
-        return float(self.prior.most_certain * self.apart[0].sum())
+        return self.prior.most_certain * _total(self.apart[0])
 
     @property
     def p_leak(self) -> float:
@@ -213,7 +216,7 @@ class Posterior:
     @property
     def interval(self) -> tuple[float, float]:
         """The central 90% of `evidence`."""
-        low, high = _quantiles(self.evidence, 0.05, 0.95)
+        low, high = _bayes.quantiles(self.evidence, _INTERVAL)
         return low, high
 
     @property
@@ -223,13 +226,13 @@ class Posterior:
 
     def evidence_for(self, slider: int) -> Doubles:
         """Like `evidence`, for the shift of `FORMANTS` or of `F0`, whether together or apart."""
-        return np.asarray((1 - self.apart[slider].sum()) * self.evidence + self.apart[slider])
+        return _bayes.evidence_for(self, slider)
 
     def estimate(self, slider: int | None) -> Estimate:
         """The shift of `FORMANTS` or of `F0`, together or apart; with None, that of one slider."""
         evidence = self.evidence if slider is None else self.evidence_for(slider)
-        low, high = _quantiles(evidence, 0.05, 0.95)
-        [median] = _quantiles(self._joint(self.prior.natural_odds, slider), 0.5)
+        low, high = _bayes.quantiles(evidence, _INTERVAL)
+        [median] = _bayes.quantiles(_bayes.joint(self, self.prior.natural_odds, slider), [0.5])
         return Estimate(min(max(median, low), high), low, high)
 
     def candidates(self, step: float, least: float) -> tuple[Doubles, Doubles]:
@@ -238,19 +241,14 @@ class Posterior:
 
         No shift is always among them, lest an unusual natural voice be taken for a disguise.
         """
-        masses = self._joint(1).sum(axis=0)
+        masses = _bayes.joint(self, 1, FORMANTS).sum(axis=0)
         masses[_NATURAL] += least
         shifts, masses = likely_multiples(masses, step, least)
         return shifts, np.log(masses / masses.sum())
 
-    def _joint(self, natural_odds: float, slider: int | None = FORMANTS) -> Doubles:
-        """Over sex and the shift of one slider; with None, given that the two moved together.
-
-        Two sliders share the odds of a natural voice, since that is what they are mistaken for.
-        """
-        masses = self.disguised + (0 if slider is None else natural_odds * self.apart[slider])
-        masses[:, _NATURAL] += natural_odds * self.natural
-        return np.asarray(masses / masses.sum())
+    @property
+    def _sexes(self) -> list[float]:
+        return _bayes.by_sex(_bayes.joint(self, self.prior.natural_odds, FORMANTS))
 
     def _bounded(self, probability: float) -> float:
         """Squeezed and not cut, which keeps the order of confident answers."""
@@ -259,11 +257,18 @@ class Posterior:
 
 def likely_multiples(masses: Doubles, step: float, least: float) -> tuple[Doubles, Doubles]:
     """The multiples of `step` that gather `least` of the masses of `SHIFTS`, or else the most."""
-    cells = np.rint(SHIFTS / step).astype(np.intp)
-    gathered = np.bincount(cells - cells[0], masses).astype(np.float64)
+    first, cells = _cells(step)
+    gathered = np.asarray(np.bincount(cells, masses), np.float64)
     kept = np.flatnonzero(gathered >= min(least, gathered.max()))
-    return (kept + cells[0]) * step, gathered[kept]
+    return (kept + first) * step, gathered[kept]
 
 
-def _quantiles(masses: Doubles, *shares: float) -> list[float]:
-    return [float(x) for x in SHIFTS[masses.sum(axis=0).cumsum().searchsorted(shares)]]
+@lru_cache(maxsize=8)
+def _cells(step: float) -> tuple[int, NDArray[np.intp]]:
+    """The lowest multiple of `step`, and how far above it lies the nearest to each of `SHIFTS`."""
+    multiples = np.rint(SHIFTS / step).astype(np.intp)
+    return int(multiples[0]), multiples - multiples[0]
+
+
+def _total(masses: Doubles) -> float:
+    return sum(_bayes.by_sex(masses))

@@ -27,6 +27,10 @@ def odds_terms(vote: float, frames: float) -> Doubles:
     return np.array([1, vote, sureness, vote * sureness])
 
 
+def _limited(odds: Doubles) -> float:
+    return min(max(float(odds), -_MOST_LOG_ODDS), _MOST_LOG_ODDS)
+
+
 @dataclass(frozen=True, eq=False)
 class Sliders:
     """Networks that also see the traces of processing, one for each fold of speakers.
@@ -67,16 +71,10 @@ class Sliders:
     ) -> Posterior:
         """Add two sliders to one, from the mean votes on one and on two of so many frames."""
         on_one, on_two = votes
-        odds = np.clip(
-            [
-                self.apart @ odds_terms(on_two[APART], frames),
-                self.leaky @ odds_terms(on_two[LEAKY], frames),
-            ],
-            -_MOST_LOG_ODDS,
-            _MOST_LOG_ODDS,
-        )
-        odds[0] += self.narrowband_odds * (band_hz < self.narrowband_hz)
-        p_apart, p_leak = 1 / (1 + np.exp(-odds))
+        two = _limited(self.apart @ odds_terms(on_two[APART], frames))
+        two += self.narrowband_odds * (band_hz < self.narrowband_hz)
+        leak = _limited(self.leaky @ odds_terms(on_two[LEAKY], frames))
+        p_apart, p_leak = (1 / (1 + np.exp(-odds)) for odds in (two, leak))
         # Nothing else in a voice tells its natural F0, so the interval is that of its whole sex.
         means, spreads = self.natural_f0
         f0 = student(semitones(traits.f0)[1] - means, spreads, _F0_FREEDOM)

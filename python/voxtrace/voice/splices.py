@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from voxtrace import _native
 from voxtrace.arguments import Doubles, Floats
 from voxtrace.errors import InputError
-from voxtrace.models.network import Network, sigmoid
+from voxtrace.models.network import Network
 from voxtrace.speech.front_end import Passage
-from voxtrace.voice.traces import N_TRACES, copy_shares
+from voxtrace.voice.traces import N_TRACES
 
 DROPPED, REPEATED = 0, 1
 """What a splicer does with pieces: to lower a voice or hurry it, and to raise or slow it."""
@@ -51,19 +51,19 @@ def seam_inputs(features: NDArray[np.floating], frames: NDArray[np.intp]) -> Flo
 def splice_terms(seams: Network, passage: Passage, traces: Floats) -> Doubles:
     """The rhythm of each kind of seam, how far it passes chance, and how often there is a copy."""
     features = seam_features(passage, traces)
-    guesses = sigmoid(seams(seam_inputs(features, np.arange(len(features)))) + SEAM_ODDS)
-    tracks = np.zeros((2, passage.frames[-1] - passage.frames[0] + 1))
-    tracks[:, passage.frames - passage.frames[0]] = (guesses - guesses.mean(axis=0)).T
+    outputs = seams(seam_inputs(features, np.arange(len(features))))
+    tracks = _native.speech.seam_tracks(outputs, SEAM_ODDS, passage.frames)
     rhythms = [rhythm(track, passage.front_end.hop_ms) for track in tracks]
     seconds = tracks.shape[1] * passage.front_end.hop_ms / 1000
     by_length = _CHANCE_GROWTH * np.log(max(1, seconds / _CHANCE_SECONDS))
     excess = np.minimum(rhythms - by_length, _SURE_RHYTHM) - _CHANCE_RHYTHM
-    return np.concatenate([excess, excess.clip(0), np.log(copy_shares(traces) + 0.003)])
+    copies = np.add(_native.speech.copy_shares(traces), 0.003)
+    return np.concatenate([excess, np.maximum(excess, 0), np.log(copies)])
 
 
-def rhythm(track: Doubles, hop_ms: float) -> float:
+def rhythm(track: NDArray[np.floating], hop_ms: float) -> float:
     """How far the steadiest train of peaks stands out, in units of what chance gives one rate."""
-    return _native.speech.rhythm(track.astype(np.float32), hop_ms)
+    return _native.speech.rhythm(np.asarray(track, np.float32), hop_ms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class Splicing:
 
     def ratios(self, terms: Doubles) -> Doubles:
         """How much likelier `splice_terms` are after lowering and after raising than unshifted."""
-        spliced = np.exp((self.coefficients @ np.r_[1, terms]).clip(max=_MOST_LOG_ODDS))
+        spliced = np.exp(np.minimum(self.coefficients @ [1, *terms], _MOST_LOG_ODDS))
         by_tempo, untouched = self.tempo_share * spliced.mean(), 1 - self.tempo_share
         by_pitch = (untouched * spliced + by_tempo) / (untouched + by_tempo)
         return np.asarray(1 - self.pitch_share + self.pitch_share * by_pitch)

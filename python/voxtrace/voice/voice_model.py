@@ -165,13 +165,13 @@ class VoiceModel:
         features, frames = self.features(passage), len(passage.frames)
         votes, rows = polled(self.networks, features, self.frame_stride)
         sums.frames += frames
-        sums.votes += frames * votes.mean(axis=0, dtype=np.float64)
+        sums.votes += frames / len(votes) * votes.sum(axis=0, dtype=np.float64)
         sums.f0.append(passage.f0[passage.voiced])
         sums.formants.append(formants)
         if self.sliders:
             traces, networks = frame_traces(passage), self.sliders.networks
-            own, _ = polled(networks, np.hstack([features, traces]), len(networks))
-            sums.slider_votes += frames * own.mean(axis=0, dtype=np.float64)
+            own, _ = polled(networks, np.concatenate([features, traces], 1), len(networks))
+            sums.slider_votes += frames / len(own) * own.sum(axis=0, dtype=np.float64)
             sums.splice_terms += frames * splice_terms(self.sliders.splicing.seams, passage, traces)
         return votes, rows
 

@@ -8,6 +8,7 @@ mod hmm;
 mod kernel;
 mod models;
 mod periods;
+mod posterior;
 mod signal;
 mod spectral;
 mod speech;
@@ -44,7 +45,8 @@ mod _native {
     #[pymodule_export]
     use super::{
         copies::copies, flac::flac, gmm::gmm, hmm::hmm, kernel::kernel, models::models,
-        periods::periods, signal::signal, spectral::spectral, speech::speech, voice::voice,
+        periods::periods, posterior::posterior, signal::signal, spectral::spectral, speech::speech,
+        voice::voice,
     };
 
     #[pymodule_export]

@@ -10,13 +10,22 @@ pub mod speech {
     use voxtrace_core::matrices;
     use voxtrace_core::speech::{self, Pauses, Scene, SceneBanks, WhineFinder};
 
-    use crate::convert::{InputError, from_indices, indices, run, slice, to_python, view};
+    use crate::convert::{
+        InputError, channels, from_indices, indices, run, slice, to_python, view,
+    };
 
     #[pymodule_export]
     const F0_UNIT: f32 = speech::F0_UNIT;
     #[pymodule_export]
     const LEVEL_UNIT: f32 = speech::LEVEL_UNIT;
+    #[pymodule_export]
+    const SHIFT_UNIT: f32 = speech::SHIFT_UNIT;
+    #[pymodule_export]
+    const LOG_WEIGHTS: (f32, f32) = speech::LOG_WEIGHTS;
+    #[pymodule_export]
+    const N_TRACES: usize = speech::N_TRACES;
 
+    type Flags<'py> = Bound<'py, PyArray1<bool>>;
     type Floats<'py> = Bound<'py, PyArray1<f32>>;
     type Matrix<'py> = Bound<'py, PyArray2<f32>>;
 
@@ -155,6 +164,96 @@ pub mod speech {
     }
 
     #[pyfunction]
+    fn frame_traces<'py>(
+        passage: Passage<'py>,
+        samples: PyReadonlyArray1<f32>,
+        sample_rate: f64,
+        frame_ms: f64,
+        hop_ms: f64,
+    ) -> PyResult<Matrix<'py>> {
+        let framing = speech::Framing { sample_rate, frame_ms, hop_ms };
+        let samples = slice(&samples)?;
+        passage.rows(|passage| speech::frame_traces(passage, samples, &framing))
+    }
+
+    #[pyfunction]
+    fn copy_shares(traces: PyReadonlyArray2<f32>) -> PyResult<[f64; 2]> {
+        speech::copy_shares(view(&traces)?).map_err(to_python)
+    }
+
+    #[pyfunction]
+    fn seam_tracks<'py>(
+        outputs: PyReadonlyArray2<'py, f32>,
+        prior: f32,
+        frames: PyReadonlyArray1<isize>,
+    ) -> PyResult<Matrix<'py>> {
+        let tracks = speech::seam_tracks(view(&outputs)?, prior, &indices(&frames)?);
+        Ok(tracks.map_err(to_python)?.into_pyarray(outputs.py()))
+    }
+
+    #[pyfunction]
+    fn votes(outputs: PyReadonlyArray2<'_, f32>) -> PyResult<Matrix<'_>> {
+        let votes = speech::votes(view(&outputs)?.to_owned());
+        Ok(votes.map_err(to_python)?.into_pyarray(outputs.py()))
+    }
+
+    #[pyfunction]
+    fn steps<'py>(
+        frames: PyReadonlyArray1<'py, isize>,
+        length: usize,
+        pause: usize,
+    ) -> PyResult<(Bound<'py, PyArray1<isize>>, Flags<'py>)> {
+        let steps = speech::steps(&indices(&frames)?, length, pause).map_err(to_python)?;
+        let edges = steps.iter().flat_map(|(step, _)| [step.start, step.end]).collect();
+        let after_pause = steps.iter().map(|&(_, after_pause)| after_pause);
+        Ok((from_indices(frames.py(), edges), PyArray1::from_iter(frames.py(), after_pause)))
+    }
+
+    /// -1 stands for none.
+    #[pyfunction]
+    fn nearest_speech<'py>(
+        frames: PyReadonlyArray1<'py, isize>,
+        length: usize,
+        margin: usize,
+        longest_pause: usize,
+    ) -> PyResult<Bound<'py, PyArray1<isize>>> {
+        let places = speech::nearest_speech(&indices(&frames)?, length, margin, longest_pause);
+        let places = places.map_err(to_python)?.into_iter();
+        Ok(PyArray1::from_iter(frames.py(), places.map(|place| place.map_or(-1, |x| x as isize))))
+    }
+
+    #[pyfunction]
+    fn reach(speech: PyReadonlyArray1<f64>, pause: PyReadonlyArray1<f64>) -> PyResult<usize> {
+        speech::reach(slice(&speech)?, slice(&pause)?).map_err(to_python)
+    }
+
+    #[pyfunction]
+    fn cliff(speech: PyReadonlyArray1<f64>, bin_hz: f64) -> PyResult<Option<usize>> {
+        Ok(speech::cliff(slice(&speech)?, bin_hz))
+    }
+
+    #[pyfunction]
+    fn extremes(samples: PyReadonlyArray1<f32>) -> PyResult<[f32; 2]> {
+        let (py, samples) = (samples.py(), slice(&samples)?);
+        Ok(py.detach(|| speech::extremes(samples)))
+    }
+
+    #[pyfunction]
+    fn peaks(
+        block: PyReadonlyArray2<f32>,
+        tolerance: f32,
+    ) -> PyResult<Vec<([f32; 2], [usize; 2])>> {
+        let (py, channels) = (block.py(), channels(&block)?);
+        Ok(py.detach(|| channels.iter().map(|x| speech::peaks(x, tolerance)).collect()))
+    }
+
+    #[pyfunction]
+    fn first_move(samples: PyReadonlyArray1<f32>) -> PyResult<Option<usize>> {
+        let (py, samples) = (samples.py(), slice(&samples)?);
+        Ok(py.detach(|| speech::first_move(samples)))
+    }
+
+    #[pyfunction]
     fn rhythm(track: PyReadonlyArray1<f32>, hop_ms: f64) -> PyResult<f32> {
         let (py, track) = (track.py(), slice(&track)?);
         run(py, || speech::rhythm(track, hop_ms))
@@ -229,15 +328,12 @@ pub mod speech {
     fn steady_tones<'py>(
         f0: PyReadonlyArray1<'py, f32>,
         kinds: Vec<(usize, f32)>,
-    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+    ) -> PyResult<Flags<'py>> {
         Ok(speech::steady_tones(slice(&f0)?, &kinds).map_err(to_python)?.into_pyarray(f0.py()))
     }
 
     #[pyfunction]
-    fn near<'py>(
-        flags: PyReadonlyArray1<'py, bool>,
-        reach: usize,
-    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+    fn near<'py>(flags: PyReadonlyArray1<'py, bool>, reach: usize) -> PyResult<Flags<'py>> {
         Ok(matrices::near(slice(&flags)?.iter().copied(), reach).into_pyarray(flags.py()))
     }
 

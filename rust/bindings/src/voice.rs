@@ -71,17 +71,6 @@ pub mod voice {
         Ok([found.frequencies, found.periodicity].map(|values| PyArray1::from_vec(py, values)))
     }
 
-    #[pyfunction]
-    fn traces<'py>(
-        py: Python<'py>,
-        samples: PyReadonlyArray1<'py, f32>,
-        centres: PyReadonlyArray1<'py, usize>,
-        periods: PyReadonlyArray1<'py, f32>,
-    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
-        let (samples, centres, periods) = (slice(&samples)?, slice(&centres)?, slice(&periods)?);
-        Ok(run(py, || voice::traces(samples, centres, periods))?.into_pyarray(py))
-    }
-
     #[pymodule_export]
     const MAX_PRAAT_SAMPLES: usize = voice::MAX_SAMPLES;
 

@@ -9,7 +9,7 @@ use realfft::num_complex::Complex32;
 
 use super::passage::{Passage, or_zero};
 use crate::matrices::{Matrix, both_sides, logs, mean_row, moving_means, overall_mean};
-use crate::matrices::{row, rows_mut, sum};
+use crate::matrices::{mean, row, rows_mut, sum};
 use crate::{Result, require, vectorize};
 
 /// Splicers work at these rates. Codecs have frames at 50 Hz and more.
@@ -85,6 +85,21 @@ fn band_changes(power: ArrayView2<f32>, edges: &[usize]) -> [Matrix; 3] {
         }
     }
     sums
+}
+
+/// A track for each kind of seam, from what each of `frames` adds to the `prior` log odds of one.
+///
+/// It holds the probability less its mean, and 0 in the pauses.
+pub fn seam_tracks(outputs: ArrayView2<f32>, prior: f32, frames: &[usize]) -> Result<Matrix> {
+    let fits = !frames.is_empty() && frames.is_sorted() && outputs.nrows() == frames.len();
+    require!(fits, "seams need speech frames that rise, and outputs for each");
+    let mut tracks = Matrix::zeros((outputs.ncols(), frames[frames.len() - 1] - frames[0] + 1));
+    for (track, outputs) in rows_mut(&mut tracks).zip(outputs.columns()) {
+        let guesses = Vec::from_iter(outputs.iter().map(|x| 1.0 / (1.0 + (-x - prior).exp())));
+        let usual = mean(&guesses);
+        frames.iter().zip(guesses).for_each(|(t, guess)| track[t - frames[0]] = guess - usual);
+    }
+    Ok(tracks)
 }
 
 /// How far the steadiest train of peaks stands out, in units of what chance gives one rate.
