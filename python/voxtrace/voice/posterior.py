@@ -260,7 +260,7 @@ def likely_multiples(masses: Doubles, step: float, least: float) -> tuple[Double
     first, cells = _cells(step)
     gathered = np.asarray(np.bincount(cells, masses), np.float64)
     kept = np.flatnonzero(gathered >= min(least, gathered.max()))
-    return (kept + first) * step, gathered[kept]
+    return np.asarray((kept + first) * step, np.float64), gathered[kept]
 
 
 @lru_cache(maxsize=8)

@@ -23,7 +23,7 @@ pub mod speech {
     #[pymodule_export]
     const LOG_WEIGHTS: (f32, f32) = speech::LOG_WEIGHTS;
     #[pymodule_export]
-    const N_TRACES: usize = speech::N_TRACES;
+    const N_TRACES: usize = voxtrace_core::voice::TRACES;
 
     type Flags<'py> = Bound<'py, PyArray1<bool>>;
     type Floats<'py> = Bound<'py, PyArray1<f32>>;

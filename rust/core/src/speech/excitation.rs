@@ -5,7 +5,7 @@ use ndarray::ArrayView2;
 use super::passage::Passage;
 use crate::matrices::{Matrix, rows_mut};
 use crate::signal::resample;
-use crate::voice::traces;
+use crate::voice::{TRACES, traces};
 use crate::{Result, require};
 
 const RATE: f64 = 8000.0;
@@ -13,7 +13,7 @@ const UNVOICED_HZ: f32 = 125.0;
 const PREEMPHASIS: f32 = 0.9;
 /// About the mean and the spread in speech of each trace.
 #[rustfmt::skip]
-const USUAL: [(f32, f32); 18] = [
+const USUAL: [(f32, f32); TRACES] = [
     (0.3, 0.2), (0.2, 0.2), // the better and the worse likeness within a period
     (0.8, 0.5), (0.4, 0.4), // at one period
     (0.3, 0.2), (0.2, 0.2), // between one and two
@@ -24,7 +24,6 @@ const USUAL: [(f32, f32); 18] = [
     (0.3, 0.3), (0.3, 0.3), // gaps
     (2.5, 1.5), // the gain of prediction
 ];
-pub const N_TRACES: usize = USUAL.len();
 /// The places of the better likeness at one period, and at each distance beyond it.
 const BEST_REPEATS: [usize; 4] = [2, 4, 6, 8];
 /// A closeness above this, a correlation of 0.93, is seldom natural.
@@ -57,7 +56,7 @@ pub fn frame_traces(passage: &Passage, samples: &[f32], framing: &Framing) -> Re
 
 /// The share of frames that are copies, and of those most like a period that is not the next.
 pub fn copy_shares(traces: ArrayView2<f32>) -> Result<[f64; 2]> {
-    require!(traces.ncols() == N_TRACES, "each frame needs {N_TRACES} traces");
+    require!(traces.ncols() == TRACES, "each frame needs {TRACES} traces");
     let mut counts = [0.0; 2];
     for frame in traces.rows() {
         let [next, farther @ ..] = BEST_REPEATS.map(|at| frame[at] * USUAL[at].1 + USUAL[at].0);

@@ -22,7 +22,7 @@ mod votes;
 
 pub use bandwidth::{cliff, reach};
 pub use cepstral_view::{CepstralView, Denoising, Pauses};
-pub use excitation::{Framing, N_TRACES, copy_shares, frame_traces};
+pub use excitation::{Framing, copy_shares, frame_traces};
 pub use extremes::{extremes, first_move, peaks};
 pub use frame_features::{F0_UNIT, FrameFeatures};
 pub use interference::{WhineFinder, is_call, steady_tones};

@@ -20,4 +20,4 @@ pub use pitch::{Pitch, pitch};
 pub use poles::Frames;
 pub use prediction::{Method, lpc};
 pub use sinc::{MAX_SAMPLES, resample_like_praat};
-pub use traces::traces;
+pub use traces::{TRACES, traces};
