@@ -69,6 +69,13 @@ class Calibration:
         """Calibrate and bound, where there are no conditions."""
         return self.bounded(self.unbounded(scores))
 
+    def lowered(self, term: str, nats: float) -> Self:
+        """This with so much less ln LR for each unit of a term, which may be new to it."""
+        terms = tuple(dict.fromkeys([*self.terms, term]))
+        slope, offset = (np.pad(x, (0, len(terms) - len(x))) for x in (self.slope, self.offset))
+        offset[terms.index(term)] -= nats
+        return replace(self, terms=terms, slope=slope, offset=offset)
+
     def followed_by(self, other: "Calibration") -> Self:
         """One calibration that applies this one and then `other`, which has no conditions."""
         constant = np.eye(len(self.slope))[0]

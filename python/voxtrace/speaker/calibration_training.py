@@ -22,11 +22,16 @@ from voxtrace.speaker.scorer import Scorer
 from voxtrace.speaker.sittings import Copy, population_of
 from voxtrace.speaker.terms import TERMS, terms_of
 
-_FIRST_TERMS = [name for name in TERMS if name != "shared phrasing"]
+_SECOND_TERMS = [name for name in TERMS if name != "shared script"]
+_FIRST_TERMS = [name for name in _SECOND_TERMS if name != "shared phrasing"]
 """People repeat their own turns of phrase, so that term would blunt the first score."""
 _MARGIN = 3
 """The second score's ratio is divided by this. On held-out speakers that leaves Cllr as it is, and
 under half as many strangers pass 10 in a shared scene."""
+_SCRIPT_MARGIN = 10
+"""An only score is also divided by this for each unit of "shared script". Too few corpora have one
+for a fit to see it. On held-out speakers, strangers who share one then pass 10 no more than others.
+"""
 _STRANGERS_ACROSS_SCENES = 60_000
 """In each fold."""
 _WEIGHTS = np.array([2.0, 4.0, 1.0])
@@ -67,9 +72,11 @@ class ScoredTrials:
         """The calibration of each score, with the bounds that the two together support."""
         weights = balanced(self.pairs.same, len(_WEIGHTS) * self.classes + self.kinds)
         weights *= _WEIGHTS[self.kinds]
-        sturdy = fit_calibration(self.pairs, self.scores[-1], self.terms, weights)
-        margin = math.log(_MARGIN) * (np.array(sturdy.terms) == "constant")
-        sturdy = replace(sturdy, offset=sturdy.offset - margin)
+        terms = {name: self.terms[name] for name in _SECOND_TERMS}
+        sturdy = fit_calibration(self.pairs, self.scores[-1], terms, weights)
+        sturdy = sturdy.lowered("constant", math.log(_MARGIN))
+        if len(self.scores) == 1:
+            sturdy = sturdy.lowered("shared script", math.log(_SCRIPT_MARGIN))
         second = Corroboration(sturdy, free=math.log(7), kept=0.05)
         ceilings = second.ceilings(self.scores[-1], self.terms)
         terms = {name: self.terms[name] for name in _FIRST_TERMS}

@@ -161,5 +161,6 @@ SHARED_SCENE: dict[str, Term] = {
 PHRASING: dict[str, Term] = {
     "odd phrasing": lambda trials: trials.once(_odd_phrasing),
     "very odd phrasing": lambda trials: _over(trials.once(_odd_phrasing), 0.1),
-    "shared phrasing": _shared_phrasing,
+    "shared phrasing": lambda trials: trials.once(_shared_phrasing),
+    "shared script": lambda trials: _over(trials.once(_shared_phrasing), 1),
 }
