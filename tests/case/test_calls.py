@@ -15,6 +15,8 @@ from voxtrace.case.timeline import timeline_figure
 from voxtrace.speaker import call_calibration
 from voxtrace.speaker.comparison_model import comparison_model
 
+PAIRS = [("cori", "norman"), ("norman", "john"), ("kristin", "ljspeech")]
+
 
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
@@ -26,18 +28,28 @@ def file(tmp_path_factory):
 @pytest.mark.parametrize(
     ("names", "by_telephone"),
     [
-        *product([("cori", "norman"), ("norman", "john"), ("kristin", "ljspeech")], [False, True]),
+        *product(PAIRS, [False, True]),
         (("cori", "norman", "kristin"), False),
     ],
 )
 def test_the_turns_are_found_without_being_told_how_many(names, by_telephone):
     audio, truth = call(*names, hold_seconds=6)
-    found = vt.diarize(
-        augment.telephone(audio, np.random.default_rng(0)) if by_telephone else audio
-    )
+    if by_telephone:  # a codec with a memory gives other audio wherever the last bit differs
+        line = augment.telephone(audio, np.random.default_rng(0), coded=False)
+        audio = augment.codec(line, "mu-law")
+    found = vt.diarize(audio)
     assert list(dict.fromkeys(x.label for x in found.turns)) == ["S1", "S2", "S3"][: len(names)]
     assert vt.diarization_error(spoken(truth), found.turns, collar=0.25).rate < 0.08
     assert found.seconds_of("music") == pytest.approx(6, abs=1)
+
+
+def test_the_turns_are_found_through_any_codec():
+    errors = []
+    for names, seed in product(PAIRS, range(4)):
+        audio, truth = call(*names, hold_seconds=6)
+        found = vt.diarize(augment.telephone(audio, np.random.default_rng(seed)))
+        errors.append(vt.diarization_error(spoken(truth), found.turns, collar=0.25).rate)
+    assert np.mean(errors) < 0.05
 
 
 def test_times_hold_over_passages_silence_and_a_selection(tmp_path):

@@ -16,6 +16,7 @@ from voxtrace.io.tables import write_table
 from voxtrace.speaker import comparison_training, encoder_training
 from voxtrace.speaker.comparison_model import SHIPPED, comparison_model
 from voxtrace.speaker.encoder import NeuralEmbedder
+from voxtrace.speaker.terms import TERMS
 from voxtrace.speech.front_end import RATE
 
 
@@ -76,6 +77,14 @@ def test_a_disguised_voice_is_found_among_others(model, manifest, cli, example, 
     assert cli("search", saved, call, "--model", model, "--csv", tmp_path / "o.csv").exit_code == 0
     found = {row["speaker"]: float(row["score"]) for row in rows_of(tmp_path / "o.csv")}
     assert found["john"] > max(found[name] for name in ("cori", "kristin", "ljspeech"))
+
+
+def test_a_shared_script_withholds_support_but_gives_none_for_two_speakers(model):
+    second, scores = comparison_model(model).corroboration, np.array([1e3, -1e3])
+    varied = dict.fromkeys(TERMS, np.zeros(2))
+    scripted = varied | {"shared script": np.full(2, 1.5)}
+    lost = second.ceilings(scores, varied) - second.ceilings(scores, scripted)
+    np.testing.assert_allclose(lost, [1.5 * np.log(10), 0])
 
 
 def test_a_changed_encoder_is_one_error(model, cli, example, tmp_path):
