@@ -68,7 +68,10 @@ def test_pruned_em_stays_with_scikit_learn(speech_frames, start):
     options |= {"weights_init": first.weights_, "max_iter": 18}
     ours = vt.GaussianMixture(256, **options).fit(frames)
     theirs = mixture.GaussianMixture(256, **options).fit(frames.astype(float))
-    np.testing.assert_allclose(ours.lower_bounds_, theirs.lower_bounds_, atol=1e-3, rtol=0)
+    # Before 1.7, scikit-learn keeps only the last bound.
+    bounds = getattr(theirs, "lower_bounds_", [theirs.lower_bound_])
+    assert len(ours.lower_bounds_) == theirs.n_iter_
+    np.testing.assert_allclose(ours.lower_bounds_[-len(bounds) :], bounds, atol=1e-3, rtol=0)
     assert np.mean(np.abs(ours.means_ - theirs.means_) < 1e-3) > 0.99
 
 

@@ -190,7 +190,7 @@ def test_only_the_same_file_serves_wherever_it_lies(network, tmp_path, monkeypat
     np.testing.assert_array_equal(again.embed(Speech(voice), NO_SHIFT), wanted)
 
 
-def test_the_hub_gives_a_pinned_file(monkeypatch):
+def test_the_hub_gives_a_pinned_file(monkeypatch, request):
     """With a small network that is no speaker encoder, and so is refused after its download."""
     hub = pytest.importorskip("huggingface_hub")
     repository, file = "Xenova/all-MiniLM-L6-v2", "onnx/model_quantized.onnx"
@@ -205,6 +205,9 @@ def test_the_hub_gives_a_pinned_file(monkeypatch):
     found = EncoderFile.find(f"{repository}:{file}")
     assert (found.name, found.revision) == (f"{repository}:{file}", commit)
     monkeypatch.setattr(hub.constants, "HF_HUB_OFFLINE", True)
+    if hub.__version__.startswith("0."):  # which reads that setting only for a new session
+        hub.utils.reset_sessions()
+        request.addfinalizer(hub.utils.reset_sessions)
     assert hashlib.sha256(found.read()).hexdigest() == found.sha256
     with pytest.raises(vt.InputError, match=f"hub did not serve it.*{COPY_VARIABLE}"):
         replace(found, revision="0" * 40).read()

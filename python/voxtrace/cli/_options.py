@@ -55,7 +55,7 @@ def voice(side: str = "") -> Decorator:
 
 def _voice_number(text: str) -> int:
     if not (number := text.upper().removeprefix("S")).isdecimal() or int(number) < 1:
-        raise ValueError(f"{text!r} is no voice; they are 1 or S1, 2 or S2, and so on")
+        raise click.BadParameter(f"{text!r} is no voice; they are 1 or S1, 2 or S2, and so on")
     return int(number)
 
 
