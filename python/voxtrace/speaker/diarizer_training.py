@@ -45,11 +45,8 @@ _LEAST_CLARITY = 0.8
 _LEAST_SPEAKERS, _HELD_SHARE = 12, 6
 """One speaker in so many is kept from the embedder, to fit the rest on."""
 _CALLS_PER_RECORDING, _SAMPLED_WINDOWS = 6, 16
-_SPLIT_IN_ERROR, _SURELY_IN_ERROR = 0.03, 0.004
-"""The shares of one-voice recordings that reach the odds of 0, and `sure_odds`.
-
-They include poor lines and accounts that several people use, so clean recordings do better.
-"""
+_SURELY_IN_ERROR = 0.004
+"""The share of one-voice recordings that reach `sure_odds`."""
 
 
 class Recipe(NamedTuple):
@@ -62,9 +59,19 @@ class Recipe(NamedTuple):
     """This share of a voice's mean spread is added in every direction."""
     dimensions: int
     change_in_speech: float
+    split_in_error: float
+    """The share of one-voice recordings that reach the odds of 0. They include poor lines and
+    accounts that several people use, so clean recordings do better."""
 
 
-RECIPE = Recipe(1800, projection_share=0.25, shrinkage=0.05, dimensions=40, change_in_speech=0.05)
+RECIPE = Recipe(
+    1800,
+    projection_share=0.25,
+    shrinkage=0.05,
+    dimensions=40,
+    change_in_speech=0.05,
+    split_in_error=0.03,
+)
 _MOST_PRINCIPAL = 256
 
 
@@ -119,7 +126,7 @@ def fit_diarizer(
         draw_call(recordings, voices, rng) for voices in np.resize([1, 2, 1, 1, 2, 1, 3], count)
     ]
     tracks = batch.each(partial(_labelled_track, diarizer, backgrounds), calls, "Splitting calls")
-    return _with_classifier(diarizer, list(tracks))
+    return _with_classifier(diarizer, list(tracks), recipe.split_in_error)
 
 
 def draw_call(recordings: Sequence[Recording], voices: int, rng: Rng) -> Call:
@@ -198,7 +205,9 @@ def _labelled_track(
     return diarizer.track_of(passages), _true_voices(truth, np.concatenate([[], *seconds]))
 
 
-def _with_classifier(diarizer: Diarizer, tracks: Sequence[tuple[Track, Labels]]) -> Diarizer:
+def _with_classifier(
+    diarizer: Diarizer, tracks: Sequence[tuple[Track, Labels]], split_in_error: float
+) -> Diarizer:
     """Learn from the splits that the clustering itself proposes."""
     clustering = diarizer.clustering
     # Until there is a classifier, the split whose halves lie furthest apart is the best.
@@ -212,7 +221,7 @@ def _with_classifier(diarizer: Diarizer, tracks: Sequence[tuple[Track, Labels]])
     )
     clustering = replace(clustering, two_voices=weights)
     alone = np.array([clustering.split(x)[0] for x, truth in tracks if not truth.any()]).clip(-50)
-    usual, sure = np.quantile(alone, [1 - _SPLIT_IN_ERROR, 1 - _SURELY_IN_ERROR])
+    usual, sure = np.quantile(alone, [1 - split_in_error, 1 - _SURELY_IN_ERROR])
     weights = weights - usual * np.eye(N_CONTRASTS)[0]
     clustering = replace(clustering, two_voices=weights, sure_odds=float(sure - usual))
     return replace(diarizer, clustering=clustering)

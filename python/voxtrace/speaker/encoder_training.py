@@ -30,7 +30,14 @@ _SHIFT_ERROR = 0.5
 _MOST_LADDERS, _LADDER_SECONDS, _LADDERS_BY_TELEPHONE = 1200, 3.5, 0.2
 """Many short pieces teach the maps more than a few long ones."""
 _LEAST_TURN_SPEAKERS = 100
-_TURNS = Recipe(480, projection_share=0.6, shrinkage=2.0, dimensions=100, change_in_speech=0.01)
+_TURNS = Recipe(
+    480,
+    projection_share=0.6,
+    shrinkage=2.0,
+    dimensions=100,
+    change_in_speech=0.01,
+    split_in_error=0.015,
+)
 """An encoder's dimensions are many for so few calls, and were made to be compared as they are."""
 _LEAST_SCOUT_ODDS = -2.0
 """A tenth of made-up calls of one voice pass, and 99% of those in which the encoder finds more."""
