@@ -94,6 +94,23 @@ def test_a_network_that_does_not_stand_it_is_left_alone(save, materials, tmp_pat
     assert in_eight_bits(exact, materials) is exact
 
 
+@pytest.mark.parametrize(
+    "fault", [{"least": 0.5}, {"most": -0.5}, {"most": np.nan}, {"means": np.zeros(3, "f4")}]
+)
+def test_spans_that_do_not_fit_are_an_error(fault, both):
+    with pytest.raises(vt.InputError, match="span"):
+        replace(both[1], spans=tuple(replace(span, **fault) for span in both[1].spans)).load()
+
+
+def test_the_format_of_onnxruntime_is_an_error_that_names_the_file(both, materials, tmp_path):
+    runtime = pytest.importorskip("onnxruntime")
+    options = runtime.SessionOptions()
+    options.optimized_model_filepath = str(tmp_path / "net.ort")
+    runtime.InferenceSession(both[0].file.read(), options, ["CPUExecutionProvider"])
+    with pytest.raises(vt.InputError, match=r"net\.ort: is not in the ONNX format"):
+        in_eight_bits(NeuralEmbedder.open(tmp_path / "net.ort"), materials)
+
+
 def test_a_real_network_stands_it(shared, materials, example):
     pytest.importorskip("onnxruntime")
     exact = NeuralEmbedder.open(shared / "encoder/campplus-stand-in.onnx")

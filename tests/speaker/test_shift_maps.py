@@ -51,8 +51,12 @@ def test_the_nearer_embedding_counts_and_a_far_step_is_cut():
 def test_without_voices_nothing_changes():
     maps, row = ShiftMaps.fit(ladders(0)), np.eye(1, WIDTH, dtype=np.float32)
     np.testing.assert_allclose(maps.predicted(row, np.array([4])), row[0])
+
+
+@pytest.mark.parametrize(("changes", "errors"), [(3, [1, 1]), (2, [1, 1]), (0, []), (1, [1e-30])])
+def test_maps_that_do_not_fit_together_are_an_error(changes, errors):
     with pytest.raises(vt.InputError, match="do not fit together"):
-        replace(maps, errors=maps.errors[1:])
+        ShiftMaps(np.zeros((changes, WIDTH + 1, WIDTH), np.float32), np.float32(errors))
 
 
 def test_a_band_runs_the_network_twice_and_predicts_the_rest(manifest, tmp_path, monkeypatch):
@@ -69,3 +73,5 @@ def test_a_band_runs_the_network_twice_and_predicts_the_rest(manifest, tmp_path,
     assert len(run) == 2
     nearer = exact[[int(min(run, key=lambda x: abs(x - shift))) - 1 for shift in shifts]]
     assert np.square(found - exact).sum() < 0.8 * np.square(nearer - exact).sum()
+    with pytest.raises(vt.InputError, match="do not fit the encoder"):
+        replace(band, maps=ShiftMaps.fit(np.zeros((0, 3, embedder.dimensions + 1), np.float32)))

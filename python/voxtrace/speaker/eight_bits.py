@@ -12,7 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from voxtrace import arguments
 from voxtrace.arguments import Floats
+from voxtrace.errors import InputError
 from voxtrace.io.encoder_files import from_extra
 
 _WEIGHT_STEPS = 63
@@ -21,6 +23,7 @@ _LEAST_CHANNELS = 16
 """A narrower convolution is the first, which costs little and needs its precision."""
 _LEAST_OPSET = 13
 _CODES = 255
+_LARGEST = float(np.finfo(np.float32).max)
 _AFTER_THE_LAST_AXIS = (0, 0, 0, 0, 0, 1)
 
 
@@ -33,6 +36,10 @@ class Span:
     most: float
     means: Floats = field(compare=False)
     """Of each channel."""
+
+    def __post_init__(self) -> None:
+        arguments.number("the least value of a span", self.least, -_LARGEST, 0)
+        arguments.number("the greatest value of a span", self.most, 0, _LARGEST)
 
     @property
     def step(self) -> np.float32:
@@ -50,7 +57,11 @@ class Graph:
 
     def __init__(self, contents: bytes) -> None:
         self._onnx = from_extra("onnx")
-        self._model = self._onnx.load_from_string(contents)
+        try:
+            self._model = self._onnx.load_from_string(contents)
+        except from_extra("google.protobuf.message").DecodeError:
+            # onnxruntime also runs a format of its own.
+            raise InputError("is not in the ONNX format; give the network's .onnx file") from None
         self._constants = {x.name: x for x in self._model.graph.initializer}
         self._readers = defaultdict(list)
         for node in self._model.graph.node:
@@ -108,6 +119,8 @@ class Graph:
     def _convolution(self, node: Any, result: str, spans: Mapping[str, Span]) -> Any:
         source, to_array = node.input[0], self._onnx.numpy_helper.to_array
         weights, *given = (to_array(self._constants[name]) for name in node.input[1:])
+        if spans[source].means.shape != weights.shape[1:2]:
+            raise InputError(f"the span of {source!r} does not fit the encoder's channels")
         taps = weights.reshape(*weights.shape[:2], -1)
         steps = np.abs(taps).max(axis=(1, 2)).clip(1e-6) / np.float32(_WEIGHT_STEPS)
         exact = taps / steps[:, None, None]

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from voxtrace.arguments import Doubles, Floats
+from voxtrace.errors import InputError
 from voxtrace.speaker.encoder import NeuralEmbedder
 from voxtrace.speaker.scorer import Band
 from voxtrace.speaker.shift_maps import ShiftMaps
@@ -25,6 +26,11 @@ class EncoderBand(Band):
     """A second embedding must lower the expected miss by so many semitones."""
     least_p_apart: float = 0.5
     """From here up, the second also undoes F0's own shift. That is a guess, so both count."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.maps.changes.shape[-1] != self.embedder.dimensions:
+            raise InputError("the maps of shifts do not fit the encoder")
 
     def describe(self) -> str:
         return f"{self.embedder.describe()}, whitening and a cohort of {len(self.back_end.cohort)}"

@@ -9,7 +9,7 @@ import numpy as np
 
 from voxtrace import batch
 from voxtrace.arguments import Floats
-from voxtrace.errors import InputError
+from voxtrace.errors import InputError, naming
 from voxtrace.speaker.back_end import unit
 from voxtrace.speaker.band_training import Material
 from voxtrace.speaker.eight_bits import Graph, Span
@@ -45,7 +45,8 @@ def in_eight_bits(embedder: NeuralEmbedder, materials: Sequence[Material]) -> Ne
 
 def _spans(embedder: NeuralEmbedder, pieces: Sequence[Floats]) -> tuple[Span, ...]:
     """Those of the values around its convolutions, over (1, frames, filters) levels."""
-    contents, names = Graph(embedder.file.read()).exposed()
+    with naming(embedder.file.name):
+        contents, names = Graph(embedder.file.read()).exposed()
     session, seen = Session(embedder.file.name, contents), defaultdict(list)
     for levels in pieces if names else ():
         for name, value in zip(names, session.values(names, embedder.input, levels), strict=True):

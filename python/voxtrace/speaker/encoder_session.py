@@ -1,7 +1,7 @@
 """Runs an encoder's ONNX graph with onnxruntime."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from voxtrace.arguments import Floats
 from voxtrace.errors import InputError
 from voxtrace.io.encoder_files import EncoderFile, from_extra
-from voxtrace.io.paths import PathLike, Version, version_of
+from voxtrace.io.paths import version_of
 from voxtrace.speaker.eight_bits import Graph, Span
 from voxtrace.speaker.encoder_input import EncoderInput, input_of
 
@@ -72,13 +72,12 @@ class Session:
 def session_of(file: EncoderFile, spans: tuple[Span, ...] = ()) -> Session:
     """Loaded once for each process, and again if the file changes. With `spans`, in 8 bits."""
     path = file.path
-    return _loaded(file, spans, path, path and version_of(path))
+    means = tuple(span.means.tobytes() for span in spans)  # spans are compared without them
+    return _loaded(file, spans, (means, path, path and version_of(path)))
 
 
 @lru_cache(maxsize=2)
-def _loaded(
-    file: EncoderFile, spans: tuple[Span, ...], _path: PathLike | None, _version: Version
-) -> Session:
+def _loaded(file: EncoderFile, spans: tuple[Span, ...], _state: Hashable) -> Session:
     contents = file.read()
     return Session(file.name, Graph(contents).rounded(spans) if spans else contents)
 

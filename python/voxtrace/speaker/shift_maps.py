@@ -19,7 +19,7 @@ LADDER = np.arange(-3.0, 4.0)
 """The shifts at which training embeds each voice, in semitones."""
 _RIDGE = 2.0
 """With few voices, this holds a map to changing nothing."""
-_LEAST_ERROR = 1e-3
+_LEAST_ERROR = np.float32(1e-3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,8 @@ class ShiftMaps:
 
     def __post_init__(self) -> None:
         maps, width = len(self.errors), self.changes.shape[-1]
-        if self.changes.shape != (maps, width + 1, width) or not (self.errors > 0).all():
+        fits = self.changes.shape == (maps, width + 1, width) and self.errors.ndim == 1
+        if not fits or maps % 2 == 0 or not (self.errors >= _LEAST_ERROR).all():
             raise InputError("the parts of the maps of shifts do not fit together")
 
     @classmethod

@@ -1,4 +1,7 @@
-"""What sets one voice apart from music, a crowd and noise. `rust/core` says what they are."""
+"""Measures of what sets one voice apart from music, a crowd and noise.
+
+`rust/core` has their formulas. Model files depend on those, so they never change.
+"""
 
 import numpy as np
 

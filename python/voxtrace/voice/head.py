@@ -61,10 +61,8 @@ class Traits:
     @classmethod
     def of(cls, f0: Floats, tracks: Floats) -> Self:
         """From the values of voiced frames."""
-        found, quantile = (
-            (column[np.isfinite(column)] for column in tracks.T),
-            _native.speech.quantile,
-        )
+        quantile = _native.speech.quantile
+        found = (column[np.isfinite(column)] for column in tracks.T)
         medians = [quantile(x, 0.5) if len(x) > len(tracks) / 5 else np.nan for x in found]
         return cls(np.array([quantile(f0, 0.1), quantile(f0, 0.5)], np.float32), np.array(medians))
 
