@@ -52,13 +52,14 @@ def test_blocks_out_of_place_are_errors_though_each_is_intact(fault, long_flac):
         vt.load(path)
 
 
-@pytest.mark.parametrize("lost", [20, 40])
+@pytest.mark.parametrize("lost", [1, 20, 40])
 def test_the_sound_before_a_missing_block_can_be_selected(lost, long_flac):
     path, samples = long_flac
     data = path.read_bytes()
     start, end = (data.index(SYNC + bytes([number])) for number in (lost, lost + 1))
     path.write_bytes(data[:start] + data[end:])
     seconds = lost * 4096 / 16000
-    with pytest.raises(vt.InputError, match=f"only the first {seconds} s can be read"):
+    rounded_down = int(100 * seconds) / 100
+    with pytest.raises(vt.InputError, match=f"only the first {rounded_down} s can be read"):
         vt.load(path)
     np.testing.assert_array_equal(vt.load(path, end=seconds).samples, samples[: lost * 4096])

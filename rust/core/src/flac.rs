@@ -35,6 +35,8 @@ pub struct Reader {
     pub gap: Option<u64>,
     packets: FlacReader<'static>,
     decoder: FlacDecoder,
+    /// The frames in a block, if the header gives one number for all.
+    block_frames: Option<u64>,
     /// The frames in all blocks so far, and those of the last that are not yet handed out.
     decoded: u64,
     left: usize,
@@ -60,7 +62,10 @@ impl Reader {
             frames: track.num_frames.filter(|&frames| frames > 0)?,
         };
         let decoder = FlacDecoder::try_new(codec, &Default::default()).ok()?;
-        Some(Self { header, gap: None, packets, decoder, decoded: 0, left: 0, unread_bytes })
+        let [least, most] = *codec.extra_data.as_ref()?.as_chunks().0.first_chunk()?;
+        let block_frames = (least == most).then_some(u16::from_be_bytes(least).into());
+        let (gap, decoded, left) = (None, 0, 0);
+        Some(Self { header, gap, packets, decoder, block_frames, decoded, left, unread_bytes })
     }
 
     /// Fills `out` with the next frames, their channels interleaved. False if it has to give up.
@@ -99,8 +104,10 @@ impl Reader {
         let packet = self.packets.next_packet().ok()??;
         let start = u64::try_from(packet.pts.get()).ok()?;
         let follows = start == self.decoded;
-        // Only after two blocks in order is it clear that a file numbers them in the usual way.
-        let is_numbered = self.decoded > self.decoder.last_decoded().frames() as u64;
+        // That a file numbers its blocks in the usual way is clear after two in order, or after one
+        // of the stated size.
+        let is_numbered = self.decoded > self.decoder.last_decoded().frames() as u64
+            || self.block_frames == Some(self.decoded);
         self.gap = (is_numbered && start > self.decoded).then_some(self.decoded);
         self.left = self.decoder.decode(&packet).ok()?.frames();
         self.decoded += self.left as u64;
